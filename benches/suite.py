@@ -1,0 +1,63 @@
+"""What is measured: the rows, the peers and the targets."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Target:
+    """How Tenure should compare with a peer."""
+
+    mean_speed: float
+    least_speed: float
+    rss_factor: float
+    rss_allowance_bytes: int
+
+
+@dataclass(frozen=True)
+class Peer:
+    """A collector, set up one way."""
+
+    label: str
+    collector: str
+    """Names its header in collectors/, and so its programs."""
+    heap_variable: str | None = None
+    """The environment variable through which it is given Tenure's peak heap."""
+    target: Target | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """A workload, and any Tenure options that keep the row out of the means."""
+
+    name: str
+    workload: str
+    options: str = ""
+
+
+TENURE = Peer("Tenure", "tenure")
+BOEHM = Peer("Boehm", "boehm", target=Target(3, 1, 1.5, 16 * MIB))
+PEERS = [BOEHM, Peer("Boehm, same heap", "boehm", "GC_INITIAL_HEAP_SIZE")]
+
+# Not inherited, so that a collector's defaults really are its defaults.
+TUNING_PREFIXES = ("TENURE_", "GC_")
+
+VARIANTS = [
+    Row(f"threads-{count}-no-tlab", f"threads-{count}", "-XX:-UseTLAB")
+    for count in (1, 2, 100)
+]
+
+
+def all_rows() -> list[Row]:
+    """A row for each source in workloads/, in natural order, then the variants."""
+    names = [source.stem for source in (ROOT / "benches/workloads").glob("*.c")]
+    names.sort(key=lambda name: re.sub(r"\d+", lambda run: run[0].zfill(9), name))
+    return [Row(name, name) for name in names] + VARIANTS
+
+
+def scheme_programs() -> list[Path]:
+    return sorted((ROOT / "examples-c/scheme/programs").glob("*.scm"))
