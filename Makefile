@@ -1,0 +1,37 @@
+# The entry points are demo, test, bench, hosts and install. Each folder's rules are in its rules.mk.
+PREFIX ?= /usr/local
+CARGO ?= cargo
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+
+HEADERS := $(wildcard include/*.h include/tenure/*.h)
+LIBRARY := build/lib/libtenure.so.1
+# For programs in a folder directly under build/.
+HOST_CC = $(CC) -std=c11 $(WARNINGS) $(CFLAGS) -pthread
+TENURE_CFLAGS := -Iinclude
+TENURE_LIBS := -Lbuild/lib -ltenure -Wl,-rpath,'$$ORIGIN/../lib'
+
+.PHONY: all generate clean
+.DELETE_ON_ERROR:
+
+all: $(LIBRARY) build/lib/libtenure.a
+
+target/release/libtenure.so target/release/libtenure.a &: Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
+	$(CARGO) build --release --locked
+	@touch target/release/libtenure.so target/release/libtenure.a
+
+$(LIBRARY): target/release/libtenure.so
+	install -D $< $@
+	ln -sf libtenure.so.1 build/lib/libtenure.so
+
+build/lib/libtenure.a: target/release/libtenure.a
+	install -D -m 644 $< $@
+
+generate:
+	$(CARGO) run --quiet --package generate
+
+clean:
+	rm -rf build target
+
+include $(wildcard */rules.mk)

@@ -1,0 +1,229 @@
+/* Tenure: a garbage collector for language runtimes. C11 or C++17, with GCC or Clang.
+ *
+ * <tenure/abi.h> declares the types and the library's functions. This file adds the paths that
+ * run inline: allocate, store and poll. The library exports each of those under the same name.
+ *
+ * An `object` argument is always the address of the header, with no tag or displacement. A
+ * `value` is a word as it is stored in a slot. */
+#ifndef TENURE_H
+#define TENURE_H
+
+#define TN_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#include "tenure/abi.h"
+
+#define TN_INLINE static inline __attribute__((always_inline, unused))
+#define TN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* The bit of tn_header.mark that sends a store through the barrier. */
+#define TN_WATCHED 2
+
+typedef uintptr_t __attribute__((may_alias)) tn_word_;
+typedef uint16_t __attribute__((may_alias)) tn_mark_;
+typedef uint32_t __attribute__((may_alias)) tn_half_;
+
+/* ---- Calls that pass the size of a struct, so that the struct can grow ---- */
+
+/* Describes a type. The klass lasts as long as the heap. NULL if the description is refused. */
+TN_INLINE const tn_klass *tn_klass_new(tn_heap *heap, const tn_klass_desc *desc) {
+    return tn_klass_new_sized(heap, desc, sizeof *desc);
+}
+
+/* Says how slots encode references. Call it before the first tn_attach. */
+TN_INLINE bool tn_heap_set_encoding(tn_heap *heap, const tn_encoding *encoding) {
+    return tn_heap_set_encoding_sized(heap, encoding, sizeof *encoding);
+}
+
+/* Reads the heap's counters, from any thread. */
+TN_INLINE tn_stats tn_heap_stats(tn_heap *heap) {
+    tn_stats stats;
+    tn_heap_stats_sized(heap, &stats, sizeof stats);
+    return stats;
+}
+
+/* ---- Objects ---- */
+
+/* The number of elements that an array was allocated with. */
+TN_INLINE size_t tn_array_length(const void *array) { return ((const tn_word_ *)array)[1]; }
+
+/* Whether `object` was allocated with `klass`. */
+TN_INLINE bool tn_is(const void *object, const tn_klass *klass) {
+    return ((const tn_half_ *)object)[1] == (uint32_t)(klass->header >> 32);
+}
+
+/* Keeps `object` on the conservatively scanned stack, so live and unmoved, up to this point. */
+TN_INLINE void tn_keep_alive(const void *object) { __asm__ volatile("" : : "r"(object) : "memory"); }
+
+/* ---- Allocation. Each call may collect, and gives zeroed memory or NULL. ---- */
+
+TN_INLINE bool tn_fits_(tn_mutator *mutator, uintptr_t top, size_t size) {
+    return top + size <= __atomic_load_n(&mutator->limit, __ATOMIC_RELAXED);
+}
+
+/* Takes `size` bytes, which fit, and zeroes them from word `first` on. */
+TN_INLINE tn_word_ *tn_bump_(tn_mutator *mutator, uintptr_t top, const tn_klass *klass, size_t size,
+                             size_t first) {
+    tn_word_ *words = (tn_word_ *)top;
+    /* Opaque, so that the optimiser cannot keep only the end address and derive the object. */
+    __asm__("" : "+r"(words));
+    words[0] = klass->header;
+    size_t rest = size - first * 8;
+    char *body = (char *)(words + first);
+    if (__builtin_constant_p(size) && size <= 128) {
+        for (size_t i = first; i < size / 8; i++) words[i] = 0;
+    } else if (rest > 64) {
+        __builtin_memset(body, 0, rest);
+    } else if (rest > 32) { /* Overlapping stores cover every length without a loop. */
+        __builtin_memset(body, 0, 32);
+        __builtin_memset(body + rest - 32, 0, 32);
+    } else if (rest > 8) {
+        __builtin_memset(body, 0, 16);
+        __builtin_memset(body + rest - 16, 0, 16);
+    } else if (rest) {
+        __builtin_memset(body, 0, 8);
+    }
+    mutator->top = top + size;
+    return words;
+}
+
+/* Allocates an object of a klass that has no elements. */
+TN_INLINE void *tn_alloc(tn_mutator *mutator, const tn_klass *klass) {
+    uintptr_t top = mutator->top;
+    size_t size = klass->inline_size;
+    if (TN_UNLIKELY(!tn_fits_(mutator, top, size))) return tn_alloc_slow(mutator, klass);
+    return tn_bump_(mutator, top, klass, size, 1);
+}
+
+TN_INLINE void *tn_new_(tn_mutator *mutator, const tn_klass *klass, size_t type_size) {
+    uintptr_t top = mutator->top;
+    size_t size = (type_size + 7) & ~(size_t)7;
+    if (TN_UNLIKELY(klass->inline_size != size || !tn_fits_(mutator, top, size)))
+        return tn_new_slow(mutator, klass, type_size);
+    return tn_bump_(mutator, top, klass, size, 1);
+}
+
+/* tn_alloc with the size known at compile time, which lets the compiler drop dead zeroing. */
+#define TN_NEW(mutator, type, klass) ((type *)tn_new_((mutator), (klass), sizeof(type)))
+
+/* Allocates an object with `length` elements after its fixed part. */
+TN_INLINE void *tn_alloc_array(tn_mutator *mutator, const tn_klass *klass, size_t length) {
+    uintptr_t top = mutator->top;
+    size_t size = (klass->fixed_size + length * klass->element_size + 7) & ~(size_t)7;
+    if (TN_UNLIKELY(length >= klass->inline_length || !tn_fits_(mutator, top, size)))
+        return tn_alloc_array_slow(mutator, klass, length);
+    tn_word_ *words = tn_bump_(mutator, top, klass, size, 2);
+    words[1] = length;
+    return words;
+}
+
+/* ---- Stores. None collects. A barrier comes before its writes, with no call between that may
+ * collect. ---- */
+
+TN_INLINE bool tn_watched_(const void *object) {
+    return __atomic_load_n((const tn_mark_ *)object, __ATOMIC_RELAXED) & TN_WATCHED;
+}
+
+/* The barrier alone, for one reference slot of `object`. */
+TN_INLINE void tn_barrier(tn_mutator *mutator, void *object, void *slot) {
+    if (TN_UNLIKELY(tn_watched_(object))) {
+        uintptr_t at = (uintptr_t)slot - mutator->heap_base;
+        if (TN_UNLIKELY(at >= mutator->heap_size ||
+                        !(__atomic_load_n(mutator->cards + (at >> 9), __ATOMIC_RELAXED) >>
+                              (at >> 3 & 63) & 1)))
+            tn_barrier_slow(mutator, object, slot);
+    }
+}
+
+/* The barrier alone, for whatever references lie in `bytes` bytes of `object` from `start`. */
+TN_INLINE void tn_barrier_range(tn_mutator *mutator, void *object, void *start, size_t bytes) {
+    if (TN_UNLIKELY(tn_watched_(object))) tn_barrier_range_slow(mutator, object, start, bytes);
+}
+
+/* The barrier alone, for every reference that `object` holds or that its trace callback reports. */
+TN_INLINE void tn_barrier_object(tn_mutator *mutator, void *object) {
+    if (TN_UNLIKELY(tn_watched_(object))) tn_barrier_object_slow(mutator, object);
+}
+
+/* Stores `value` in a reference slot of `object`. */
+TN_INLINE void tn_store(tn_mutator *mutator, void *object, void *slot, void *value) {
+    tn_barrier(mutator, object, slot);
+    *(tn_word_ *)slot = (uintptr_t)value;
+}
+
+/* Stores a payload and the tag byte that says whether it is a reference. */
+TN_INLINE void tn_store_tagged(tn_mutator *mutator, void *object, void *slot, void *value,
+                               void *tag_byte, uint8_t tag) {
+    tn_store(mutator, object, slot, value);
+    *(unsigned char *)tag_byte = tag;
+}
+
+/* `object->field = value` with its barrier. Evaluates `value`, then `object`, once each. The field
+ * is a reference slot, or a struct that holds some. */
+#define TN_STORE(mutator, object, field, value) \
+    TN_STORE_(mutator, object, field, value, TN_JOIN_(tn_store_, __COUNTER__))
+#define TN_STORE_(mutator, object, field, value, id)                                             \
+    __extension__({                                                                              \
+        __typeof__((object)->field) TN_JOIN_(id, _value) = (value);                              \
+        __typeof__(&*(object)) TN_JOIN_(id, _object) = (object);                                 \
+        __typeof__(TN_JOIN_(id, _value)) *id = &TN_JOIN_(id, _object)->field;                    \
+        if (sizeof *id == 8)                                                                     \
+            tn_barrier((mutator), TN_JOIN_(id, _object), (void *)id);                            \
+        else                                                                                     \
+            tn_barrier_range((mutator), TN_JOIN_(id, _object), (void *)id, sizeof *id);          \
+        *id = TN_JOIN_(id, _value);                                                              \
+    })
+#define TN_JOIN_(a, b) TN_PASTE_(a, b)
+#define TN_PASTE_(a, b) a##b
+
+/* Stores `desired` if the slot holds `*expected`; otherwise puts what it holds in `*expected`.
+ * Sequentially consistent. */
+TN_INLINE bool tn_compare_and_swap(tn_mutator *mutator, void *object, void *slot, void *expected,
+                                   void *desired) {
+    tn_barrier(mutator, object, slot);
+    return __atomic_compare_exchange_n((tn_word_ *)slot, (tn_word_ *)expected, (uintptr_t)desired,
+                                       false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+
+/* ---- Roots and threads ---- */
+
+/* Lets a pending collection run. Call it in loops that run long without allocating. */
+TN_INLINE void tn_safepoint(tn_mutator *mutator) {
+    if (TN_UNLIKELY(__atomic_load_n(&mutator->poll, __ATOMIC_RELAXED))) tn_safepoint_slow(mutator);
+}
+
+/* The value that a handle holds. */
+TN_INLINE void *tn_handle_get(const tn_handle *handle) { return (void *)*(const tn_word_ *)handle; }
+
+/* Makes roots of the `count` variables whose addresses are in `slots`, until the frame is popped. */
+TN_INLINE void tn_frame_push(tn_mutator *mutator, tn_frame *frame, void *const *slots,
+                             size_t count) {
+    frame->previous = mutator->frames;
+    frame->slots = slots;
+    frame->count = count;
+    __asm__("" : "+r"(frame)); /* GCC would warn that a local's address outlives it. */
+    mutator->frames = frame;
+}
+
+/* Pops `frame` and every frame pushed after it, such as those that a longjmp skipped. */
+TN_INLINE void tn_frame_pop(tn_mutator *mutator, tn_frame *frame) {
+    mutator->frames = frame->previous;
+}
+
+typedef struct {
+    tn_frame frame;
+    tn_mutator *mutator;
+} tn_scope_;
+
+static inline __attribute__((unused)) void tn_scope_end_(tn_scope_ *scope) {
+    tn_frame_pop(scope->mutator, &scope->frame);
+}
+
+/* TN_ROOTS(mutator, &a, &b) makes roots of initialised variables until the end of the block. */
+#define TN_ROOTS(mutator, ...) TN_ROOTS_(TN_JOIN_(tn_roots_, __COUNTER__), mutator, __VA_ARGS__)
+#define TN_ROOTS_(id, owner, ...)                                   \
+    void *const TN_JOIN_(id, _slots)[] = {__VA_ARGS__};             \
+    __attribute__((cleanup(tn_scope_end_))) tn_scope_ id;           \
+    id.mutator = (owner);                                           \
+    tn_frame_push(id.mutator, &id.frame, TN_JOIN_(id, _slots),      \
+                  sizeof TN_JOIN_(id, _slots) / sizeof(void *))
+
+#endif

@@ -1,0 +1,121 @@
+//! Heaps and klasses.
+
+use super::last_error::report;
+use super::{read_sized, required, running, text};
+use crate::error::ensure;
+use crate::heap::Heap;
+use crate::mutator::MutatorPrefix;
+use crate::object::{EncodingDesc, Klass, KlassDesc, KlassPrefix, Layout, ObjectRef};
+use crate::observe::Stats;
+use std::ffi::{c_char, c_void};
+
+/// What `tn_collect` collects.
+#[repr(C)]
+#[allow(non_camel_case_types)]
+pub enum Collection {
+    /// The young generation.
+    TN_COLLECT_YOUNG,
+    /// The whole heap, which is then compacted.
+    TN_COLLECT_FULL,
+}
+
+/// Creates a heap from HotSpot-style options, or NULL for none, and then from `$TENURE_OPTIONS`.
+/// Returns NULL if an option is refused.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_new(options: *const c_char) -> *mut Heap {
+    // SAFETY: the caller's contract.
+    report(|| Ok(Box::into_raw(Box::new(Heap::new(&unsafe { text(options) })?))))
+}
+
+/// Frees a heap with its objects, klasses and handles, and detaches the calling thread from it.
+/// While another thread is attached it frees nothing and sets the last error. NULL is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_free(heap: *mut Heap) {
+    // SAFETY: the caller's contract.
+    let Some(shared) = (unsafe { heap.as_ref() }) else { return };
+    report(|| {
+        shared.world().detach_last_thread()?;
+        // SAFETY: the box is from `tn_heap_new`, and no thread is attached.
+        drop(unsafe { Box::from_raw(heap) });
+        Ok(())
+    })
+}
+
+/// `tn_heap_set_encoding`, given the size of the host's `tn_encoding`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_set_encoding_sized(
+    heap: *mut Heap,
+    encoding: *const EncodingDesc,
+    size: usize,
+) -> bool {
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        required(heap, "heap")?.set_encoding(&read_sized(encoding, size, "encoding")?)?;
+        Ok(true)
+    })
+}
+
+/// `tn_heap_stats`, given the size of the host's `tn_stats`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_stats_sized(heap: *mut Heap, stats: *mut Stats, size: usize) {
+    // SAFETY: the caller's contract; no more than `size` bytes are written.
+    report(|| unsafe {
+        ensure!(!stats.is_null(), "the statistics struct is NULL");
+        let out = stats.cast::<u8>();
+        out.write_bytes(0, size);
+        let known = required(heap, "heap")?.stats();
+        out.copy_from((&raw const known).cast(), size.min(size_of::<Stats>()));
+        Ok(())
+    })
+}
+
+/// Collects now, unless `-XX:+DisableExplicitGC` is set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_collect(mutator: *mut MutatorPrefix, kind: Collection) {
+    report(|| {
+        // SAFETY: the caller's contract.
+        let (_, heap) = unsafe { running(mutator) }?;
+        heap.collect_explicitly(matches!(kind, Collection::TN_COLLECT_FULL));
+        Ok(())
+    })
+}
+
+/// `tn_klass_new`, given the size of the host's `tn_klass_desc`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_klass_new_sized(
+    heap: *mut Heap,
+    desc: *const KlassDesc,
+    size: usize,
+) -> *const KlassPrefix {
+    // SAFETY: the caller's contract, which covers the pointers inside the description.
+    report(|| unsafe {
+        let desc = read_sized(desc, size, "klass description")?;
+        let layout = Layout::new(&desc, text(desc.name))?;
+        Ok(std::ptr::from_ref(required(heap, "heap")?.define_klass(layout)?).cast())
+    })
+}
+
+/// The klass that `object` was allocated with.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_klass_of(heap: *mut Heap, object: *const c_void) -> *const KlassPrefix {
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        ensure!(!object.is_null(), "the object is NULL");
+        let klass = required(heap, "heap")?.klass_of(ObjectRef::at(object as usize))?;
+        Ok(std::ptr::from_ref(klass).cast())
+    })
+}
+
+/// The name that a klass was described with.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_klass_name(klass: *const KlassPrefix) -> *const c_char {
+    // SAFETY: a `Klass` starts with its prefix.
+    report(|| Ok(unsafe { required(klass.cast::<Klass>(), "klass") }?.layout.name.as_ptr()))
+}
+
+/// The `data` that a klass was described with.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_klass_data(klass: *const KlassPrefix) -> *mut c_void {
+    // SAFETY: a `Klass` starts with its prefix.
+    report(|| Ok(unsafe { required(klass.cast::<Klass>(), "klass") }?.layout.data as *mut c_void))
+}

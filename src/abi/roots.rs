@@ -1,0 +1,139 @@
+//! Registered roots, handles and scanning hooks.
+
+use super::last_error::report;
+use super::{required, running, text};
+use crate::error::ensure;
+use crate::heap::Heap;
+use crate::mutator::{Handle, MutatorPrefix, ScanFn};
+use crate::object::{Slot, Visitor};
+use std::ffi::{c_char, c_void};
+
+/// Makes roots of `count` adjacent slots outside the heap, which must hold valid values from now
+/// on. `name`, which is copied and may be NULL, appears in diagnostics. Any thread may call it.
+/// Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_root_add(
+    heap: *mut Heap,
+    slots: *mut c_void,
+    count: usize,
+    name: *const c_char,
+) -> bool {
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        let world = required(heap, "heap")?.world();
+        world.roots().add(world.space(), slots as usize, count, text(name)).map(|()| true)
+    })
+}
+
+/// Undoes the `tn_root_add` that was given `slots`. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_root_remove(heap: *mut Heap, slots: *mut c_void) -> bool {
+    // SAFETY: the caller's contract.
+    report(|| {
+        unsafe { required(heap, "heap") }?.world().roots().remove(slots as usize).map(|()| true)
+    })
+}
+
+/// As `tn_root_add`, for slots that stop being roots when this thread detaches.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_thread_root_add(
+    mutator: *mut MutatorPrefix,
+    slots: *mut c_void,
+    count: usize,
+    name: *const c_char,
+) -> bool {
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        let (mutator, _) = running(mutator)?;
+        mutator.roots().add(mutator.space(), slots as usize, count, text(name)).map(|()| true)
+    })
+}
+
+/// Undoes the `tn_thread_root_add` that was given `slots`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_thread_root_remove(
+    mutator: *mut MutatorPrefix,
+    slots: *mut c_void,
+) -> bool {
+    // SAFETY: the caller's contract.
+    report(|| unsafe { running(mutator) }?.0.roots().remove(slots as usize).map(|()| true))
+}
+
+/// Sets the heap's scanning hook, or with NULL removes it. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_set_scanner(heap: *mut Heap, scan: ScanFn, data: *mut c_void) {
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        required(heap, "heap").map(|heap| heap.world().roots().set_scanner(scan, data))
+    })
+}
+
+/// Sets this thread's scanning hook, which lasts until it detaches, or with NULL removes it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_thread_set_scanner(
+    mutator: *mut MutatorPrefix,
+    scan: ScanFn,
+    data: *mut c_void,
+) {
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        running(mutator).map(|(mutator, _)| mutator.roots().set_scanner(scan, data))
+    })
+}
+
+/// Reports one slot, which is updated at once if its object moves. Visit a slot before following
+/// it. The slot may be a local variable of the callback, and may be reported more than once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_visit(visitor: *mut Visitor, slot: *mut c_void) {
+    // SAFETY: the caller's contract.
+    unsafe { tn_visit_range(visitor, slot, 1) }
+}
+
+/// Reports `count` adjacent slots.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_visit_range(visitor: *mut Visitor, slots: *mut c_void, count: usize) {
+    // SAFETY: the caller's contract.
+    unsafe { (*visitor).slots(Slot::at(slots as usize), count) }
+}
+
+/// Reports memory whose aligned words may or may not be references. It is never written; what it
+/// points into stays live and in place. For scanning hooks only, not trace callbacks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_visit_ambiguous(
+    visitor: *mut Visitor,
+    start: *const c_void,
+    bytes: usize,
+) {
+    // SAFETY: the caller's contract.
+    unsafe { (*visitor).ambiguous(start as usize..start as usize + bytes) }
+}
+
+/// Makes a root that holds `value` and that any attached thread may use. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_handle_new(
+    mutator: *mut MutatorPrefix,
+    value: *mut c_void,
+) -> *mut Handle {
+    // SAFETY: the caller's contract.
+    report(|| Ok(unsafe { running(mutator) }?.1.world().handles().add(value as usize)))
+}
+
+/// Changes the value that a handle holds. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_handle_set(handle: *mut Handle, value: *mut c_void) {
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        ensure!(!handle.is_null(), "the handle is NULL");
+        Handle::set(handle, value as usize);
+        Ok(())
+    })
+}
+
+/// Frees a handle. NULL is ignored. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_handle_free(mutator: *mut MutatorPrefix, handle: *mut Handle) {
+    if !handle.is_null() {
+        // SAFETY: the caller's contract.
+        report(|| unsafe { running(mutator)?.1.world().handles().remove(handle) })
+    }
+}

@@ -1,0 +1,250 @@
+//! Sizing by measured cost: first the pause goal, then the time goal, then footprint.
+//!
+//! 1. Eden starts small enough to stay in cache. It doubles while young pauses take more than
+//!    their share of the time, up to all the free capacity, and shrinks when they take far less.
+//! 2. When most of eden survives, copying buys nothing, and survivors are promoted in place.
+//! 3. Objects age only as long as ageing is seen to kill them.
+//! 4. A young collection is skipped for a full one when what it would free is not worth its cost.
+//! 5. A full collection sets the capacity from the live data and the share of time in pauses.
+
+use super::sizes::{Bounds, Sizes, whole_regions};
+use crate::mutator::Pause;
+use crate::object::MAX_AGE;
+use crate::options::{Given, M};
+use crate::space::{REGION_SIZE, Space};
+use crate::trace::{AgeTable, Scavenged};
+use std::time::Instant;
+
+/// Eden's size when it costs nothing. Smaller ones spend more on fixed costs than they save.
+const BASE_EDEN: usize = 4 * M;
+/// The least free capacity after a full collection.
+const MIN_HEADROOM: usize = 12 * M;
+/// The survival rates at which promotion in place starts and stops.
+const IN_PLACE_ABOVE: f64 = 0.5;
+const COPY_BELOW: f64 = 0.35;
+/// An age that more than this share of its objects outlive is not worth a copy.
+const FUTILE_SURVIVAL: f64 = 0.85;
+/// While ageing is off, every this many young collections try it again.
+const PROBE_INTERVAL: usize = 8;
+
+/// Seconds and bytes since the last full collection.
+#[derive(Default)]
+struct Cycle {
+    paused: f64,
+    running: f64,
+    allocated: usize,
+}
+
+pub(super) struct Adaptive {
+    pause_goal: Option<f64>,
+    time_ratio: f64,
+    /// Whether the plan may leave objects where they are. Stress wants them moved.
+    may_keep: bool,
+    resumed: Instant,
+    cycle: Cycle,
+    wanted_eden: usize,
+    /// The share of eden that survived the last collection.
+    survival: f64,
+    in_place: bool,
+    /// The share of the time that recent young pauses took.
+    young_share: f64,
+    /// The seconds that a young collection takes for each surviving byte.
+    young_cost: f64,
+    /// The seconds that the last full collection took.
+    full_pause: f64,
+    /// A decaying maximum of the bytes that had the age to stay young.
+    survivor_demand: usize,
+    stayed_young: AgeTable,
+    futile_age: usize,
+    young_collections: usize,
+}
+
+impl Adaptive {
+    pub fn new(given: &Given) -> Self {
+        let pause_goal = given.max_pause_millis.map(|millis| millis as f64 / 1e3);
+        Self {
+            pause_goal,
+            time_ratio: given.time_ratio.unwrap_or(49) as f64,
+            may_keep: given.stress_interval.unwrap_or(0) == 0,
+            resumed: Instant::now(),
+            cycle: Cycle::default(),
+            wanted_eden: BASE_EDEN,
+            survival: 0.0,
+            in_place: false,
+            young_share: 0.0,
+            young_cost: 0.0,
+            full_pause: 0.0,
+            survivor_demand: 0,
+            stayed_young: AgeTable::default(),
+            futile_age: MAX_AGE,
+            young_collections: 0,
+        }
+    }
+
+    pub fn resume(&mut self) {
+        self.resumed = Instant::now();
+    }
+
+    /// Adds the pause so far to the cycle, and returns its seconds and those since the one before.
+    fn account(
+        &mut self,
+        pause: &Pause,
+        allocated: usize,
+        survived: usize,
+        sizes: &Sizes,
+    ) -> (f64, f64) {
+        let start = pause.lap_start().max(self.resumed);
+        let (paused, running) =
+            (start.elapsed().as_secs_f64(), (start - self.resumed).as_secs_f64());
+        self.cycle.paused += paused;
+        self.cycle.running += running;
+        self.cycle.allocated += allocated;
+        // A collection that came early says little about one that comes when eden is full.
+        if allocated >= sizes.eden / 2 {
+            self.survival = (survived as f64 / allocated as f64).min(1.0);
+            self.in_place = self.may_keep
+                && self.survival > if self.in_place { COPY_BELOW } else { IN_PLACE_ABOVE };
+        }
+        (paused, running)
+    }
+
+    pub fn learn_young(
+        &mut self,
+        pause: &Pause,
+        allocated: usize,
+        scavenged: &Scavenged,
+        sizes: &Sizes,
+    ) {
+        let survived = |age: usize| scavenged.stayed_young[age] + scavenged.promoted[age];
+        let (paused, running) = self.account(pause, allocated, survived(0), sizes);
+        self.young_collections += 1;
+
+        let demand = (0..sizes.tenuring_threshold).map(survived).sum();
+        self.survivor_demand = (self.survivor_demand / 8 * 7).max(demand);
+        let before = std::mem::replace(&mut self.stayed_young, scavenged.stayed_young);
+        if before[0] != 0 {
+            let futile = |&age: &usize| {
+                before[age - 1] > sizes.eden / 128
+                    && survived(age) as f64 > before[age - 1] as f64 * FUTILE_SURVIVAL
+            };
+            self.futile_age = (1..MAX_AGE).find(futile).unwrap_or(MAX_AGE.min(self.futile_age + 1));
+        }
+        if allocated < sizes.eden / 2 {
+            return;
+        }
+
+        self.young_cost =
+            paused / (0..=MAX_AGE).map(survived).sum::<usize>().max(REGION_SIZE) as f64;
+        self.young_share = (self.young_share + paused / (paused + running)) / 2.0;
+        let goal = 1.0 / (1.0 + self.time_ratio);
+        let most_growth =
+            self.pause_goal.map_or(2.0, |limit| (0.8 * limit / paused).clamp(0.25, 2.0));
+        self.wanted_eden = if self.young_share > goal || most_growth < 1.0 {
+            let scaled = (sizes.eden as f64 * most_growth) as usize;
+            if most_growth < 1.0 {
+                scaled.max(4 * REGION_SIZE)
+            } else {
+                scaled.max(self.wanted_eden)
+            }
+        } else if self.young_share < goal / 4.0 && self.wanted_eden > BASE_EDEN {
+            (sizes.eden / 8 * 7).max(BASE_EDEN)
+        } else {
+            self.wanted_eden
+        };
+    }
+
+    /// Returns the capacity to aim for.
+    pub fn learn_full(
+        &mut self,
+        pause: &Pause,
+        allocated: usize,
+        survived: usize,
+        live: usize,
+        sizes: &Sizes,
+        bounds: &Bounds,
+    ) -> usize {
+        let survived = survived.saturating_sub(sizes.survivor_used);
+        self.full_pause = self.account(pause, allocated, survived, sizes).0;
+        self.stayed_young = AgeTable::default();
+        let Cycle { paused, running, .. } = std::mem::take(&mut self.cycle);
+        // Time in pauses falls in proportion as the free capacity rises.
+        let headroom = sizes.capacity.saturating_sub(live).max(MIN_HEADROOM) as f64;
+        let needed = (headroom * paused * self.time_ratio / running.max(1e-9))
+            .min(headroom * 4.0 + live as f64);
+        let permitted = bounds.capacities_around(live);
+        let young = *bounds.young(live + MIN_HEADROOM, None).start();
+        (live + needed as usize)
+            .clamp(*permitted.start(), *permitted.end())
+            .max(live + MIN_HEADROOM.max(young / 2 * 3))
+    }
+
+    /// The age at which objects may as well be promoted.
+    pub fn useful_ages(&self, sizes: &Sizes) -> usize {
+        let probing =
+            self.young_collections.is_multiple_of(PROBE_INTERVAL) || self.stayed_young[0] != 0;
+        if sizes.in_place || self.futile_age == 1 && !probing { 0 } else { self.futile_age }
+    }
+
+    /// The bytes that eden could take now.
+    fn eden_room(&self, space: &Space, capacity: usize) -> usize {
+        let supply = space.supply();
+        let (sparse, holey) = supply.hole_bytes();
+        let empty = capacity.saturating_sub(supply.pool.used_bytes()) + sparse;
+        if self.in_place {
+            return empty + holey;
+        }
+        // Copies go into holes first, and need empty regions for the rest.
+        empty.min(((empty + holey) as f64 / (1.0 + self.survival)) as usize)
+    }
+
+    pub fn divide(&self, space: &Space, bounds: &Bounds, sizes: &mut Sizes) {
+        let young = bounds.young(sizes.capacity, None);
+        let eden =
+            self.wanted_eden.min(self.eden_room(space, sizes.capacity).max(least_eden(sizes)));
+        let survivor = match bounds.survivor_ratio {
+            Some(ratio) => {
+                (eden / ratio * (ratio + 2)).clamp(*young.start(), *young.end()) / (ratio + 2)
+            }
+            None => {
+                let unstarved = self.survivor_demand * 125 / bounds.target_survivor_percent;
+                unstarved.clamp(eden / 8, eden).max(young.start() / 10).min(young.end() / 3)
+            }
+        };
+        sizes.survivor = whole_regions(survivor.min(sizes.capacity / 3));
+        let young = (eden + 2 * sizes.survivor).clamp(*young.start(), *young.end());
+        sizes.eden = whole_regions(young.saturating_sub(2 * sizes.survivor));
+        sizes.old =
+            sizes.capacity.saturating_sub(sizes.eden + sizes.survivor_used).max(space.old_bytes());
+        sizes.largest_young = usize::MAX;
+        sizes.in_place = self.in_place;
+    }
+
+    /// Whether a full eden is better dealt with by a full collection, given a waiting `request`.
+    pub fn prefers_full(&self, space: &Space, sizes: &Sizes, request: usize) -> bool {
+        let allocated = space.eden.used();
+        let survivors = (allocated as f64 * self.survival) as usize;
+        let supply = space.supply();
+        let (sparse, holey) = supply.hole_bytes();
+        let young = allocated + sizes.survivor_used;
+        let empty = (sizes.capacity + young + sparse).saturating_sub(supply.pool.used_bytes());
+        let room_after = (empty + holey).saturating_sub(survivors + sizes.survivor_used);
+        let eden_after = if self.in_place { room_after } else { room_after.min(empty) };
+        if eden_after < least_eden(sizes).min(sizes.eden)
+            || eden_after < request && space.old_bytes() != 0
+        {
+            return true;
+        }
+        if self.pause_goal.is_some() || self.full_pause == 0.0 {
+            return false;
+        }
+        // Ending the cycle now has this cost for each byte; one more young collection must beat it.
+        let cycle_cost = (self.cycle.paused + self.full_pause)
+            / (self.cycle.allocated + allocated).max(1) as f64;
+        self.young_cost * survivors as f64 > cycle_cost * room_after as f64
+    }
+}
+
+/// With less room than this for eden, the heap counts as full.
+fn least_eden(sizes: &Sizes) -> usize {
+    whole_regions((sizes.capacity / 8).min(BASE_EDEN / 2))
+}

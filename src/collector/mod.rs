@@ -1,0 +1,72 @@
+//! Policy: when to collect, what, and how big the heap should be.
+
+mod adaptive;
+mod epsilon;
+mod generational;
+mod sizes;
+
+pub use sizes::Sizes;
+
+use crate::mutator::Pause;
+use crate::options::{CollectorKind, Options};
+use crate::space::Space;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Cause {
+    AllocationFailure,
+    Explicit,
+    /// The policy expects a young collection not to pay, or not to fit.
+    Ergonomics,
+    PromotionFailure,
+    Stress,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Depth {
+    Young,
+    /// The whole heap, compacted if it is fragmented.
+    Full,
+    /// The whole heap, compacted.
+    Compacting,
+}
+
+/// A collection to be run.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub depth: Depth,
+    pub cause: Cause,
+    /// The allocation that is waiting for it.
+    pub bytes: usize,
+}
+
+/// What a collection did.
+#[derive(Default)]
+pub struct Outcome {
+    pub promoted: usize,
+    pub compacted: bool,
+    pub promotion_failed: bool,
+}
+
+pub trait Collector: Send {
+    /// The collection to run for `request`, if any.
+    fn choose(&self, space: &Space, request: Request) -> Option<Request>;
+
+    /// Runs a collection that `choose` returned, and sets the budgets for what follows.
+    fn collect(&mut self, pause: &Pause, request: Request) -> Outcome;
+
+    fn sizes(&self) -> Sizes;
+
+    fn worker_threads(&self) -> usize {
+        0
+    }
+}
+
+/// The collector that `options` ask for. It sets the first budgets of `space`.
+pub fn new(options: &Options, space: &Space) -> Box<dyn Collector> {
+    let workers = match options.collector {
+        CollectorKind::Epsilon => return Box::new(epsilon::Epsilon::new(space)),
+        CollectorKind::Serial => Some(1),
+        CollectorKind::Parallel => options.given.parallel_threads,
+    };
+    Box::new(generational::Generational::new(&options.given, space, workers))
+}

@@ -1,0 +1,50 @@
+//! The write barrier's slow paths, for watched objects.
+
+use super::Mutator;
+use crate::object::{Klass, ObjectRef};
+use crate::space::{Bitmap, CARD};
+use std::ops::Range;
+
+impl Mutator {
+    #[inline(always)]
+    fn klass_of(&self, object: ObjectRef) -> &Klass {
+        self.space().klasses().of(object.header())
+    }
+
+    #[inline(always)]
+    pub fn log_slot(&self, object: ObjectRef, slot: usize) {
+        // Only the callback knows whether such a slot holds a reference, or even where it is.
+        if self.klass_of(object).has_trace_callback {
+            return self.log_object(object);
+        }
+        self.remembered.borrow_mut().log_slot(self.space(), slot);
+    }
+
+    /// Logs the slots that `bytes` overlaps and that could hold a reference.
+    pub fn log_range(&self, object: ObjectRef, bytes: Range<usize>) {
+        let (space, klass) = (self.space(), self.klass_of(object));
+        if klass.has_trace_callback {
+            return self.log_object(object);
+        }
+        if bytes.is_empty() || !klass.may_hold_references() {
+            return;
+        }
+        let mut remembered = self.remembered.borrow_mut();
+        for card in (bytes.start / CARD * CARD..bytes.end).step_by(CARD) {
+            let offsets = bytes.start.max(card) / 8 * 8 - object.address()
+                ..bytes.end.min(card + CARD) - object.address();
+            let mut slots = 0;
+            klass.each_possible_slot(object, offsets, |slot| slots |= Bitmap::bit(slot.address()));
+            if slots & !space.cards.word(card).load(std::sync::atomic::Ordering::Relaxed) != 0 {
+                remembered.log_slots(space, card, slots);
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub fn log_object(&self, object: ObjectRef) {
+        if self.klass_of(object).may_hold_references() {
+            self.remembered.borrow_mut().log_object(object);
+        }
+    }
+}

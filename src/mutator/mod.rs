@@ -1,0 +1,68 @@
+//! The host's threads: their allocation buffers, barriers and roots, and stopping them.
+
+mod attachment;
+mod barrier;
+mod handles;
+mod pause;
+mod prefix;
+mod roots;
+mod safepoint;
+mod tlab;
+
+pub use attachment::{Mutator, detach};
+pub use handles::Handle;
+pub use pause::{Pause, RootScope, RootVisitor};
+pub use prefix::{Frame, MutatorPrefix};
+pub use roots::ScanFn;
+pub use safepoint::blocking;
+pub use tlab::TlabCounts;
+
+use crate::options::Given;
+use crate::space::Space;
+use handles::Handles;
+use roots::RootSet;
+use safepoint::Gate;
+use std::sync::{Mutex, MutexGuard};
+use tlab::TlabPolicy;
+
+/// A space, with the threads and roots that lead into it.
+pub struct World {
+    space: Space,
+    gate: Gate,
+    roots: Mutex<RootSet>,
+    handles: Mutex<Handles>,
+    tlab_policy: TlabPolicy,
+    tlab_counts: Mutex<TlabCounts>,
+    conservative_stacks: bool,
+}
+
+impl World {
+    pub fn new(space: Space, given: &Given) -> Self {
+        Self {
+            space,
+            gate: Gate::default(),
+            roots: Mutex::default(),
+            handles: Mutex::default(),
+            tlab_policy: TlabPolicy::new(given),
+            tlab_counts: Mutex::default(),
+            conservative_stacks: given.conservative_stacks.unwrap_or(true),
+        }
+    }
+
+    #[inline(always)]
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    pub fn roots(&self) -> MutexGuard<'_, RootSet> {
+        self.roots.lock().unwrap()
+    }
+
+    pub fn handles(&self) -> MutexGuard<'_, Handles> {
+        self.handles.lock().unwrap()
+    }
+
+    pub fn tlab_counts(&self) -> MutexGuard<'_, TlabCounts> {
+        self.tlab_counts.lock().unwrap()
+    }
+}

@@ -1,0 +1,30 @@
+//! The part of a mutator that inline code reads and writes.
+
+use std::ffi::c_void;
+
+/// A thread's attachment to a heap. The fields are the frozen prefix that the inline paths use.
+#[repr(C)]
+pub struct MutatorPrefix {
+    /// Where the next object goes.
+    pub top: usize,
+    /// How far `top` may advance. Another thread sets it to 0 to force the slow path.
+    pub limit: usize,
+    /// Not 0 while a collection waits for this thread.
+    pub poll: usize,
+    /// The heap's reserved addresses.
+    pub heap_base: usize,
+    pub heap_size: usize,
+    /// One bit for each word of the heap, set if the slot there is logged.
+    pub cards: *const u64,
+    /// The innermost shadow-stack frame.
+    pub frames: *mut Frame,
+}
+
+/// A shadow-stack frame, filled in by `tn_frame_push`.
+#[repr(C)]
+pub struct Frame {
+    pub previous: *mut Frame,
+    /// The addresses of `count` variables.
+    pub slots: *const *mut c_void,
+    pub count: usize,
+}

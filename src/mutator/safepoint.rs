@@ -1,0 +1,199 @@
+//! Stopping and resuming threads, with no signals.
+//!
+//! 1. A mutator is running or suspended. A thread suspends all its running mutators together,
+//!    before it waits for anything, so a thread in two heaps never holds up one for the other.
+//! 2. A pause closes the gate, sets each mutator's poll word, and waits until it has seen each
+//!    one suspended.
+//! 3. To resume, a thread marks its mutators running and then looks at their gates; a pause closes
+//!    its gate and then looks at the marks. Both are sequentially consistent, so one sees the
+//!    other. A thread that sees a closed gate suspends again, having touched nothing.
+//! 4. The list of mutators only grows while the gate is closed.
+
+use super::attachment::{Mutator, on_this_thread};
+use crate::os;
+use std::hint::black_box;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Condvar, Mutex};
+use std::time::{Duration, Instant};
+
+/// How long a thread with a processor to itself spins before it sleeps. Many pauses are shorter,
+/// and waking takes about as long.
+const SPIN: Duration = Duration::from_micros(100);
+/// How often a pause takes a running thread's allocation buffer away again.
+const NUDGE: Duration = Duration::from_millis(1);
+
+#[derive(Default)]
+pub(super) struct Gate {
+    closed: AtomicBool,
+    /// The addresses of the attached mutators.
+    mutators: Mutex<Vec<usize>>,
+    attached: AtomicUsize,
+    /// The mutator that the pause is asleep waiting for.
+    awaited: AtomicUsize,
+    arrived: Condvar,
+    opened: Condvar,
+}
+
+impl Gate {
+    pub fn attached(&self) -> usize {
+        self.mutators.lock().unwrap().len()
+    }
+
+    /// Adds a suspended mutator.
+    pub fn admit(&self, mutator: &Mutator) {
+        let mut mutators = self.mutators.lock().unwrap();
+        mutators.push(mutator.address());
+        self.attached.store(mutators.len(), Relaxed);
+    }
+
+    /// Removes a running mutator, once no pause is counting on it.
+    pub fn dismiss(&self, mutator: &Mutator) {
+        loop {
+            let mut mutators = self.mutators.lock().unwrap();
+            if !self.closed.load(SeqCst) {
+                mutators.retain(|&address| address != mutator.address());
+                return self.attached.store(mutators.len(), Relaxed);
+            }
+            drop(mutators);
+            suspended(|_| ());
+        }
+    }
+
+    /// Stops every mutator and returns them, or returns `None` if another thread is doing that.
+    /// The caller is suspended.
+    pub fn close(&self) -> Option<Vec<&Mutator>> {
+        self.closed.compare_exchange(false, true, SeqCst, SeqCst).ok()?;
+        // SAFETY: no mutator is dismissed while the gate is closed.
+        let borrow = |&address| unsafe { &*(address as *const Mutator) };
+        let mutators: Vec<&Mutator> = self.mutators.lock().unwrap().iter().map(borrow).collect();
+        mutators.iter().for_each(|mutator| mutator.interrupt());
+        for mutator in &mutators {
+            if self.spin_until(|| mutator.suspended.load(SeqCst)) {
+                continue;
+            }
+            let mut lock = self.mutators.lock().unwrap();
+            self.awaited.store(mutator.address(), SeqCst);
+            while !mutator.suspended.load(SeqCst) {
+                lock = self.arrived.wait_timeout(lock, NUDGE).unwrap().0;
+                mutator.interrupt();
+            }
+            self.awaited.store(0, SeqCst);
+        }
+        Some(mutators)
+    }
+
+    pub fn open(&self, stopped: &[&Mutator]) {
+        stopped.iter().for_each(|mutator| mutator.poll().store(0, Relaxed));
+        let lock = self.mutators.lock().unwrap();
+        self.closed.store(false, SeqCst);
+        let alone = lock.len() == 1;
+        drop(lock);
+        if !alone {
+            self.opened.notify_all();
+        }
+    }
+
+    fn wait_until_open(&self) {
+        if !self.spin_until(|| !self.closed.load(SeqCst)) {
+            drop(
+                self.opened.wait_while(self.mutators.lock().unwrap(), |_| self.closed.load(SeqCst)),
+            );
+        }
+    }
+
+    fn spin_until(&self, done: impl Fn() -> bool) -> bool {
+        if done() || self.attached.load(Relaxed) > os::cpu_count() {
+            return done();
+        }
+        let start = Instant::now();
+        while !done() && start.elapsed() < SPIN {
+            std::hint::spin_loop();
+        }
+        done()
+    }
+}
+
+/// Runs `body`, which is told the frame that it is in, with this thread suspended in every heap.
+pub(super) fn suspended<R>(body: impl FnOnce(usize) -> R) -> R {
+    os::with_saved_registers(|frame| {
+        for mutator in on_this_thread().filter(|mutator| !mutator.suspended.load(Relaxed)) {
+            mutator.suspend_at(frame, frame);
+        }
+        let result = body(frame);
+        resume(frame);
+        result
+    })
+}
+
+/// Resumes the mutators that `frame` suspended: all of them, or none until it can be all.
+fn resume(frame: usize) {
+    let mutators = on_this_thread().filter(|mutator| mutator.suspended_by.get() == frame);
+    loop {
+        mutators.clone().for_each(|mutator| mutator.suspended.store(false, SeqCst));
+        let mut gates = mutators.clone().map(|mutator| &mutator.world().gate);
+        let Some(closed) = gates.find(|gate| gate.closed.load(SeqCst)) else { break };
+        mutators.clone().for_each(Mutator::announce_suspended);
+        closed.wait_until_open();
+    }
+    mutators.for_each(|mutator| mutator.suspended_by.set(0));
+}
+
+/// Runs a host function with this thread suspended. `argument` stays on the scanned stack.
+pub fn blocking<R>(argument: usize, function: impl FnOnce() -> R) -> R {
+    black_box(&argument);
+    let result = suspended(|_| function());
+    black_box(&argument);
+    result
+}
+
+impl Mutator {
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self) as usize
+    }
+
+    /// Sends the next poll or allocation to the slow path. The thread may be restoring its limit at
+    /// this moment, which only delays it.
+    fn interrupt(&self) {
+        self.poll().store(1, Relaxed);
+        self.limit().store(0, Relaxed);
+    }
+
+    fn suspend_at(&self, stack_pointer: usize, frame: usize) {
+        self.suspended_by.set(frame);
+        self.stack_pointer.store(stack_pointer, Relaxed);
+        // An allocation inside a blocking region then reaches the slow path, which refuses it.
+        self.limit().store(0, Relaxed);
+        self.announce_suspended();
+    }
+
+    fn announce_suspended(&self) {
+        self.suspended.store(true, SeqCst);
+        let gate = &self.world().gate;
+        if gate.awaited.load(SeqCst) == self.address() {
+            drop(gate.mutators.lock());
+            gate.arrived.notify_one();
+        }
+    }
+
+    #[inline(always)]
+    pub fn safepoint(&self) {
+        if self.poll().load(Relaxed) != 0 {
+            suspended(|_| ());
+        }
+    }
+
+    /// Runs a host function with this mutator running, and then puts it back as it was.
+    pub fn unblocked<R>(&self, function: impl FnOnce() -> R) -> R {
+        if !self.suspended.load(Relaxed) {
+            return function();
+        }
+        let (stack_pointer, outer) = (self.stack_pointer.load(Relaxed), self.suspended_by.get());
+        suspended(|frame| self.suspended_by.set(frame));
+        self.callbacks.set(self.callbacks.get() + 1);
+        let result = function();
+        self.callbacks.set(self.callbacks.get() - 1);
+        self.suspend_at(stack_pointer, outer);
+        result
+    }
+}

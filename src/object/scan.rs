@@ -1,0 +1,120 @@
+//! Finding an object's reference slots.
+
+use super::layout::{Field, Layout, Part};
+use super::{Klass, ObjectRef, Shape, Slot, SlotVisitor, Visitor, WORD};
+use std::ops::Range;
+
+impl Klass {
+    /// Visits the references of a `Shape::Mask` object, last first, so that a stack gives them
+    /// back in order.
+    #[inline(always)]
+    pub fn each_masked_slot(&self, object: ObjectRef, mut visit: impl FnMut(Slot)) {
+        let mut words = self.ref_words;
+        while words != 0 {
+            let word = words.ilog2();
+            words ^= 1 << word;
+            visit(object.slot(word as usize * WORD));
+        }
+    }
+
+    /// Visits the slots that hold references now, among those whose offsets are in `offsets`. The
+    /// trace callback's are not included.
+    #[inline(always)]
+    pub fn each_slot(&self, object: ObjectRef, offsets: Range<usize>, mut visit: impl FnMut(Slot)) {
+        self.each_field::<true>(object, offsets, &mut visit);
+    }
+
+    /// As `each_slot`, whatever the tag bytes say.
+    pub fn each_possible_slot(
+        &self,
+        object: ObjectRef,
+        offsets: Range<usize>,
+        mut visit: impl FnMut(Slot),
+    ) {
+        self.each_field::<false>(object, offsets, &mut visit);
+    }
+
+    /// Whether the layout makes the word at `address` a reference now.
+    pub fn has_reference_at(&self, object: ObjectRef, address: usize) -> bool {
+        let (offset, mut found) = (address - object.address(), false);
+        self.each_slot(object, offset..offset + 1, |_| found = true);
+        found
+    }
+
+    #[inline(always)]
+    fn each_field<const BY_TAG: bool>(
+        &self,
+        object: ObjectRef,
+        offsets: Range<usize>,
+        visit: &mut impl FnMut(Slot),
+    ) {
+        let fixed_size = self.prefix.fixed_size as usize;
+        if self.shape == Shape::General {
+            return self.layout.each_field::<BY_TAG>(object, offsets, visit);
+        }
+        if self.shape == Shape::Vector {
+            let first = offsets.start.max(fixed_size).div_ceil(WORD);
+            let end = offsets.end.min(self.size(object.length())).div_ceil(WORD);
+            (first..end).rev().for_each(|word| visit(object.slot(word * WORD)));
+        }
+        self.each_masked_slot(object, |slot| {
+            if offsets.contains(&(slot.address() - object.address())) {
+                visit(slot);
+            }
+        });
+    }
+
+    /// Runs the trace callback, if there is one. The caller keeps callbacks from overlapping.
+    pub fn trace(&self, object: ObjectRef, visitor: &mut dyn SlotVisitor) {
+        if let Some(trace) = self.layout.trace {
+            // SAFETY: the host gave this function for objects of this klass.
+            unsafe {
+                trace(&mut Visitor::new(visitor), object.as_ptr(), self.layout.data as *mut _)
+            };
+        }
+    }
+}
+
+impl Layout {
+    fn each_field<const BY_TAG: bool>(
+        &self,
+        object: ObjectRef,
+        offsets: Range<usize>,
+        visit: &mut impl FnMut(Slot),
+    ) {
+        let mut scan = |fields: &[Field], base: usize| {
+            for field in fields {
+                let is_reference = |tag| {
+                    let tag = object.byte(base + tag);
+                    self.reference_tags[usize::from(tag / 64)] >> (tag % 64) & 1 != 0
+                };
+                if !BY_TAG || field.tag.is_none_or(is_reference) {
+                    visit(object.slot(base + field.offset));
+                }
+            }
+        };
+        scan(self.fixed.fields_in(0, &offsets), 0);
+        if self.element.fields.is_empty() {
+            return;
+        }
+        let (first, stride) = (self.fixed.size, self.element.size);
+        let end = offsets.end.min(first + object.length() * stride);
+        let mut base = first + offsets.start.saturating_sub(first) / stride * stride;
+        while base < end {
+            let whole = offsets.start <= base && base + stride <= end;
+            scan(
+                if whole { &self.element.fields } else { self.element.fields_in(base, &offsets) },
+                base,
+            );
+            base += stride;
+        }
+    }
+}
+
+impl Part {
+    /// The fields in `offsets` when the part starts at `base`.
+    fn fields_in(&self, base: usize, offsets: &Range<usize>) -> &[Field] {
+        let before = |offset| self.fields.partition_point(|field| base + field.offset < offset);
+        &self.fields[before(offsets.start)..before(offsets.end)]
+    }
+}

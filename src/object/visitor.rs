@@ -1,0 +1,46 @@
+//! How host callbacks report references.
+
+use super::{Slot, WORD};
+use crate::error::fatal;
+use std::ops::Range;
+
+/// Takes what a host callback reports.
+pub trait SlotVisitor {
+    fn slots(&mut self, first: Slot, count: usize);
+
+    /// Word-aligned memory that may hold references.
+    fn ambiguous(&mut self, _words: Range<usize>) {
+        fatal("a trace callback called tn_visit_ambiguous, which is for scanning hooks only");
+    }
+}
+
+impl<F: FnMut(Slot)> SlotVisitor for F {
+    fn slots(&mut self, first: Slot, count: usize) {
+        first.run(count).for_each(self);
+    }
+}
+
+/// What a scanning hook or a trace callback reports to. Valid until that callback returns.
+pub struct Visitor<'a> {
+    target: &'a mut dyn SlotVisitor,
+}
+
+impl<'a> Visitor<'a> {
+    pub(crate) fn new(target: &'a mut dyn SlotVisitor) -> Self {
+        Self { target }
+    }
+
+    pub(crate) fn slots(&mut self, first: Slot, count: usize) {
+        if count != 0 && (first.address() == 0 || !first.address().is_multiple_of(WORD)) {
+            fatal(format!(
+                "tn_visit was given {:#x}, which is not the address of an aligned slot",
+                first.address()
+            ));
+        }
+        self.target.slots(first, count);
+    }
+
+    pub(crate) fn ambiguous(&mut self, bytes: Range<usize>) {
+        self.target.ambiguous(bytes.start.next_multiple_of(WORD)..bytes.end / WORD * WORD);
+    }
+}

@@ -1,0 +1,108 @@
+//! Every `-XX:` option. The parser, the checks and the options page all come from this table.
+
+use super::value::{Kind, Value};
+use super::{Flag, G, K, M};
+
+const MAX_HEAP: usize = 16 << 40;
+
+macro_rules! options {
+    ($($group:literal { $($field:ident: $type:ty = $name:literal, $kind:expr, $default:literal, $doc:literal;)* })*) => {
+        /// What was asked for. `None` leaves the choice to whoever uses the option.
+        #[derive(Clone, Default, Debug, PartialEq)]
+        pub struct Given {
+            $($(pub $field: Option<$type>,)*)*
+        }
+
+        pub(super) static FLAGS: &[Flag] = &[$($(Flag {
+            group: $group,
+            name: $name,
+            kind: $kind,
+            default: $default,
+            doc: $doc,
+            get: |given| given.$field.map(Value::to_number),
+            set: |given, number| given.$field = number.map(Value::from_number),
+        },)*)*];
+    };
+}
+
+options! {
+    "Collector" {
+        use_parallel: bool = "UseParallelGC", Kind::Collector, "on",
+            "The generational collector, with helper threads in long pauses.";
+        use_parallel_old: bool = "UseParallelOldGC", Kind::Collector, "off",
+            "Another name for `UseParallelGC`.";
+        use_serial: bool = "UseSerialGC", Kind::Collector, "off",
+            "The same collector, on the thread that needs the memory.";
+        use_serial_old: bool = "UseSerialOldGC", Kind::Collector, "off",
+            "Another name for `UseSerialGC`.";
+        use_epsilon: bool = "UseEpsilonGC", Kind::Collector, "off",
+            "Never collect: allocation fails once the heap is full.";
+        parallel_threads: usize = "ParallelGCThreads", Kind::Count(1, 256), "the CPUs, fewer past 8",
+            "The threads that work in a pause, counting the one that started it.";
+        disable_explicit: bool = "DisableExplicitGC", Kind::Switch, "off",
+            "`tn_collect` does nothing.";
+    }
+    "Roots" {
+        conservative_stacks: bool = "ConservativeStacks", Kind::Switch, "on",
+            "Scan stacks and registers for words that may be references. Only the host's own \
+             options can turn it off.";
+    }
+    "Heap size" {
+        initial_heap: usize = "InitialHeapSize", Kind::Size(0, MAX_HEAP), "12m",
+            "Also `-Xms`. The capacity never falls below it. Memory is taken only when first used.";
+        max_heap: usize = "MaxHeapSize", Kind::Size(M, MAX_HEAP), "75% of physical or cgroup memory",
+            "Also `-Xmx`. The limit on committed object memory. Side tables add up to 5%.";
+        min_free_ratio: usize = "MinHeapFreeRatio", Kind::Count(0, 99), "25",
+            "The least of the capacity, in percent, that a full collection leaves free.";
+        max_free_ratio: usize = "MaxHeapFreeRatio", Kind::Count(0, 100), "50; 100 if `GCTimeRatio` is given",
+            "The most of the capacity, in percent, that a full collection leaves free, except \
+             that room for a small young generation always is.";
+    }
+    "Generations" {
+        new_size: usize = "NewSize", Kind::Size(256 * K, MAX_HEAP), "adaptive",
+            "The least size of the young generation. `-Xmn` sets this and `MaxNewSize`.";
+        max_new_size: usize = "MaxNewSize", Kind::Size(256 * K, MAX_HEAP), "adaptive",
+            "The greatest size of the young generation.";
+        new_ratio: usize = "NewRatio", Kind::Count(1, 1000), "adaptive, or 2",
+            "The old generation's size over the young one's.";
+        survivor_ratio: usize = "SurvivorRatio", Kind::Count(1, 1000), "adaptive, or 8",
+            "Eden's size over one survivor space's.";
+        max_tenuring_threshold: usize = "MaxTenuringThreshold", Kind::Count(0, 15), "15",
+            "The most young collections that an object survives and stays young.";
+        target_survivor_ratio: usize = "TargetSurvivorRatio", Kind::Count(1, 100), "50",
+            "The age at which survivors, youngest first, pass this percentage of a survivor space \
+             is promoted at the next collection.";
+        pretenure_size: usize = "PretenureSizeThreshold", Kind::Size(0, MAX_HEAP), "0, for none",
+            "Objects larger than this are born old.";
+    }
+    "Adaptive sizing" {
+        adaptive: bool = "UseAdaptiveSizePolicy", Kind::Switch, "on",
+            "Size the generations toward `MaxGCPauseMillis`, then `GCTimeRatio`, then footprint. \
+             With it off, they keep to their ratios and survivors are always copied.";
+        max_pause_millis: usize = "MaxGCPauseMillis", Kind::Count(1, 3_600_000), "none",
+            "The goal for young pauses. A full pause follows the live data whatever the goal.";
+        time_ratio: usize = "GCTimeRatio", Kind::Count(0, 1_000_000), "49",
+            "The goal for time outside pauses over time in them.";
+    }
+    "Allocation buffers" {
+        use_tlab: bool = "UseTLAB", Kind::Switch, "on",
+            "Allocate inline from a thread-local buffer. With it off, every object is a call and \
+             a compare-and-swap.";
+        tlab_size: usize = "TLABSize", Kind::Size(256, G), "2k",
+            "A thread's first buffer size. Over 64k, it takes that much in 64k pieces.";
+        resize_tlab: bool = "ResizeTLAB", Kind::Switch, "on",
+            "Fit each thread's buffers to its share of allocation.";
+        tlab_waste_fraction: usize = "TLABRefillWasteFraction", Kind::Count(1, 1 << 20), "64",
+            "A buffer with more than its size over this left is kept, and an object that does not \
+             fit goes elsewhere. Each such object raises that limit.";
+    }
+    "Checking" {
+        verify_before: bool = "VerifyBeforeGC", Kind::Switch, "off",
+            "Check every root, object and logged slot before each collection, and abort on a fault.";
+        verify_after: bool = "VerifyAfterGC", Kind::Switch, "off",
+            "The same, after each collection.";
+        stress_interval: usize = "GCStressInterval", Kind::Count(0, 1 << 40), "0, for off",
+            "Collect every this many allocations, and fill what was freed or moved with `0xDE`. \
+             Every eighth of these collections is full, and compacts.";
+    }
+}

@@ -1,0 +1,51 @@
+//! Registers and cache hints, for x86-64 and aarch64.
+
+use std::arch::asm;
+use std::hint::black_box;
+
+/// Runs `body` with an address such that the stack from there up holds every value that the
+/// callers had in registers. That part of the stack keeps them until `body` returns.
+#[inline(never)]
+pub fn with_saved_registers<R>(body: impl FnOnce(usize) -> R) -> R {
+    #[inline(never)]
+    fn in_deeper_frame<R>(body: impl FnOnce(usize) -> R, stack_pointer: usize) -> R {
+        body(stack_pointer)
+    }
+
+    // A callee-saved register either still has the caller's value, or this function's prologue
+    // has pushed that value above the stack pointer.
+    let mut saved = [0usize; if cfg!(target_arch = "x86_64") { 6 } else { 20 }];
+    let stack_pointer: usize;
+    // SAFETY: the stores fill `saved` and no more.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!(
+            "mov [rdi], rbx", "mov [rdi + 8], rbp", "mov [rdi + 16], r12", "mov [rdi + 24], r13",
+            "mov [rdi + 32], r14", "mov [rdi + 40], r15", "mov rax, rsp",
+            in("rdi") saved.as_mut_ptr(), out("rax") stack_pointer,
+        );
+        #[cfg(target_arch = "aarch64")]
+        asm!(
+            "stp x19, x20, [x0]", "stp x21, x22, [x0, 16]", "stp x23, x24, [x0, 32]",
+            "stp x25, x26, [x0, 48]", "stp x27, x28, [x0, 64]", "stp x29, x30, [x0, 80]",
+            "stp d8, d9, [x0, 96]", "stp d10, d11, [x0, 112]", "stp d12, d13, [x0, 128]",
+            "stp d14, d15, [x0, 144]", "mov x1, sp",
+            in("x0") saved.as_mut_ptr(), out("x1") stack_pointer,
+        );
+    }
+    let result = in_deeper_frame(body, stack_pointer);
+    black_box(&saved);
+    result
+}
+
+/// Starts loading the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: a prefetch never faults, and changes nothing that a program can see.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::x86_64::_mm_prefetch(address as *const i8, std::arch::x86_64::_MM_HINT_T0);
+        #[cfg(target_arch = "aarch64")]
+        asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}

@@ -1,0 +1,200 @@
+//! Sweeping a region for its holes, and bumping through them.
+
+use super::{Purpose, REGION_SIZE, Region, Space};
+use crate::object::{ObjectRef, Span, WORD};
+
+/// A smaller gap between objects is never allocated into.
+pub const MIN_HOLE: usize = 32;
+/// With this much in holes that were too small, an allocator stops asking for more of them.
+const HOARD: usize = 4 * REGION_SIZE;
+/// An object up to this size is expected to fit most holes.
+const SMALL_OBJECT: usize = 256;
+
+/// Holes that one allocator owns, by size. Each starts with a filler and a link to the next.
+pub struct Holes {
+    heads: [usize; 64],
+    /// Bit `n` is set if `heads[n]` is in use.
+    classes: u64,
+    bytes: usize,
+}
+
+impl Default for Holes {
+    fn default() -> Self {
+        Self { heads: [0; 64], classes: 0, bytes: 0 }
+    }
+}
+
+/// One class for each size up to 256 bytes, then four for each doubling.
+#[inline(always)]
+fn size_class(bytes: usize) -> usize {
+    let words = bytes.max(MIN_HOLE) / WORD;
+    let shift = (words.ilog2() as usize).saturating_sub(2);
+    (if words < 32 { words } else { 16 + 4 * shift + (words >> shift) }) - MIN_HOLE / WORD
+}
+
+impl Holes {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Keeps `span` for later if it is worth it, and leaves a filler in it either way.
+    #[inline(always)]
+    pub fn put(&mut self, span: Span) {
+        span.fill();
+        if span.len() >= MIN_HOLE {
+            let class = size_class(span.len());
+            // SAFETY: the filler was just written.
+            unsafe { ObjectRef::at(span.start()) }.slot(WORD).store(self.heads[class]);
+            self.heads[class] = span.start();
+            self.classes |= 1 << class;
+            self.bytes += span.len();
+        }
+    }
+
+    /// One of the smallest holes that has `bytes`.
+    #[inline(always)]
+    pub fn take(&mut self, bytes: usize) -> Option<Span> {
+        let mut classes = self.classes & u64::MAX << size_class(bytes);
+        // Only the first class can hold holes that are too small.
+        while classes != 0 {
+            let class = classes.trailing_zeros() as usize;
+            // SAFETY: `put` left a filler there.
+            let filler = unsafe { ObjectRef::at(self.heads[class]) };
+            let length = filler.header().0 as usize;
+            if length >= bytes {
+                self.heads[class] = filler.slot(WORD).load();
+                self.classes ^= u64::from(self.heads[class] == 0) << class;
+                self.bytes -= length;
+                // SAFETY: it is the span that `put` was given.
+                return Some(unsafe { Span::new(filler.address(), filler.address() + length) });
+            }
+            classes &= classes - 1;
+        }
+        None
+    }
+
+    /// As `take`, sweeping as many regions as it needs. `next_region` is told whether small holes
+    /// are still welcome, and sweeps one region into these holes.
+    #[inline(always)]
+    pub fn take_or_sweep(
+        &mut self,
+        bytes: usize,
+        mut next_region: impl FnMut(&mut Self, bool) -> Option<()>,
+    ) -> Option<Span> {
+        loop {
+            if let Some(hole) = self.take(bytes) {
+                return Some(hole);
+            }
+            next_region(self, self.bytes < HOARD)?;
+        }
+    }
+
+    /// Keeps all of `hole` but its first `bytes`, and returns those.
+    #[inline(always)]
+    pub fn split(&mut self, mut hole: Span, bytes: usize) -> Option<Span> {
+        let piece = hole.take(bytes);
+        self.put(hole);
+        piece
+    }
+
+    /// Whether an object of `bytes` should leave the bump pointer alone, so that smaller objects
+    /// go on to fill the small holes.
+    #[inline(always)]
+    pub fn would_strand(&self, bytes: usize) -> bool {
+        bytes > SMALL_OBJECT && self.classes & !(u64::MAX << size_class(bytes)) != 0
+    }
+
+    pub fn sweep(&mut self, space: &Space, region: Region) {
+        space.each_hole(region, MIN_HOLE, |hole| self.put(hole));
+    }
+}
+
+impl Space {
+    /// Visits the gaps of at least `least` bytes between the live objects of a region that the
+    /// caller owns.
+    #[inline(always)]
+    pub(super) fn each_hole(&self, region: Region, least: usize, mut visit: impl FnMut(Span)) {
+        let mut gap = |start: usize, end: usize| {
+            if end - start >= least {
+                // SAFETY: no live object lies there, and the caller owns the region.
+                visit(unsafe { Span::new(start, end) });
+            }
+        };
+        if self.regions.live_bytes(region) == 0 {
+            return gap(region.start(), region.end());
+        }
+        let (klasses, mut starts) = (self.klasses(), self.live.ones(region.range()));
+        let mut object = starts.next().unwrap_or(region.end());
+        gap(region.start(), object);
+        while object != region.end() {
+            let next = starts.next().unwrap_or(region.end());
+            // Objects that start close together need not be read.
+            if next - object > least {
+                // SAFETY: a live bit marks an object.
+                gap(object + klasses.size_of(unsafe { ObjectRef::at(object) }), next);
+            }
+            object = next;
+        }
+    }
+}
+
+/// A local allocation buffer for a collector: a bump pointer, and the holes that it moves on to.
+#[derive(Default)]
+pub struct Lab {
+    span: Span,
+    holes: Holes,
+}
+
+impl Lab {
+    #[inline(always)]
+    pub fn allocate(
+        &mut self,
+        bytes: usize,
+        next_region: impl FnMut(&mut Holes, bool) -> Option<()>,
+    ) -> Option<Span> {
+        self.span.take(bytes).or_else(|| self.refill(bytes, next_region))
+    }
+
+    #[inline(never)]
+    fn refill(
+        &mut self,
+        bytes: usize,
+        next_region: impl FnMut(&mut Holes, bool) -> Option<()>,
+    ) -> Option<Span> {
+        let hole = self.holes.take_or_sweep(bytes, next_region)?;
+        if bytes > SMALL_OBJECT && (self.span.len() >= MIN_HOLE || self.holes.would_strand(bytes)) {
+            return self.holes.split(hole, bytes);
+        }
+        self.holes.put(std::mem::replace(&mut self.span, hole));
+        self.span.take(bytes)
+    }
+
+    /// Allocates in old space and counts the bytes as live. `limit` is as for `Supply::take`.
+    #[inline(always)]
+    pub fn allocate_old(&mut self, space: &Space, bytes: usize, limit: usize) -> Option<Span> {
+        let memory = self.allocate(bytes, |holes, frugal| {
+            let region = space.supply().take(space, Purpose::Old, frugal, limit)?;
+            holes.sweep(space, region);
+            Some(())
+        })?;
+        space.regions.add_live_bytes(Region::containing(memory.start()), bytes as isize);
+        Some(memory)
+    }
+
+    /// Takes back memory that `allocate` gave and that was not used after all.
+    pub fn undo(&mut self, memory: Span) {
+        self.holes.put(memory);
+    }
+
+    /// Leaves a filler in the unused part, so that the region can be walked.
+    pub fn retire(self) {
+        self.span.fill();
+    }
+}
+
+#[test]
+fn size_classes_rise_with_size_and_fit_the_table() {
+    let classes: Vec<_> = (WORD..=REGION_SIZE).step_by(WORD).map(size_class).collect();
+    assert!(classes.windows(2).all(|pair| (pair[0]..=pair[0] + 1).contains(&pair[1])));
+    assert!(classes[0] == 0 && size_class(REGION_SIZE) < 64);
+}

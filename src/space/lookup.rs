@@ -1,0 +1,129 @@
+//! From an address to the object around it, while the world is stopped.
+
+use super::holes::MIN_HOLE;
+use super::{Kind, Region, Space};
+use crate::object::{HeaderWord, ObjectRef};
+use std::ops::Range;
+
+impl Space {
+    /// The last object at or before `address` in its region that has a live bit, or the large
+    /// object whose regions cover it. For an address inside an old object, that object.
+    pub fn owner(&self, address: usize) -> Option<ObjectRef> {
+        let region = Region::containing(address);
+        let start = match self.regions.large_head(region) {
+            Some(head) => head.start(),
+            None => self.live.last_one(region.start(), address)?,
+        };
+        // SAFETY: both a live bit and a large object's first region mark an object.
+        Some(unsafe { ObjectRef::at(start) })
+    }
+
+    /// Whether the word at `address`, inside an old object, is a reference by its layout.
+    pub fn holds_reference(&self, address: usize) -> bool {
+        self.owner(address).is_some_and(|object| {
+            self.klasses().of(object.header()).has_reference_at(object, address)
+        })
+    }
+
+    /// The objects with live bits in a small region.
+    pub fn live_objects(&self, region: Region) -> impl Iterator<Item = ObjectRef> {
+        // SAFETY: a live bit marks an object.
+        self.live.ones(region.range()).map(|start| unsafe { ObjectRef::at(start) })
+    }
+
+    /// Visits the objects that start in `region`: those known to be live at the last collection
+    /// and those allocated since. `visit` returns the object's size, and may stop the walk.
+    pub fn walk<E>(
+        &self,
+        region: Region,
+        mut visit: impl FnMut(ObjectRef) -> Result<usize, E>,
+    ) -> Result<(), E> {
+        let kind = self.regions.kind(region);
+        if let Some(head) = self.regions.large_head(region) {
+            return self
+                .owner(region.start())
+                .filter(|_| head == region)
+                .map_or(Ok(()), |object| visit(object).map(drop));
+        }
+        let mut at = region.start();
+        for live in self.live_objects(region).map(Some).chain([None]) {
+            let end = live.map_or(region.end(), ObjectRef::address);
+            if kind == Kind::Young && end >= at + MIN_HOLE {
+                while at < end {
+                    // SAFETY: the holes of a young region are sequences of objects and fillers.
+                    let object = unsafe { ObjectRef::at(at) };
+                    at += object
+                        .header()
+                        .filler_size()
+                        .filter(|&size| size != 0)
+                        .map_or_else(|| visit(object), Ok)?;
+                }
+            }
+            at = end + live.map_or(Ok(0), &mut visit)?;
+        }
+        Ok(())
+    }
+}
+
+/// Resolves ambiguous addresses. In rising order, they cost at most one walk of each hole.
+pub struct Locator<'a> {
+    space: &'a Space,
+    /// The hole being walked, from the last object or filler found in it.
+    walked: Range<usize>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(space: &'a Space) -> Self {
+        Self { space, walked: 0..0 }
+    }
+
+    /// The object that `address` points into. Never one that a collection has found dead.
+    pub fn find(&mut self, address: usize) -> Option<ObjectRef> {
+        let (space, region) = (self.space, Region::containing(address));
+        if !self.walked.contains(&address) {
+            if !space.committed().contains(&address) || space.regions.kind(region) == Kind::Free {
+                return None;
+            }
+            let before = space.owner(address);
+            let start = before.map_or(region.start(), |object| {
+                object.address() + space.klasses().size_of(object)
+            });
+            if address < start {
+                return before;
+            }
+            if space.regions.kind(region) != Kind::Young {
+                return None;
+            }
+            let end = space.live.ones(address..region.end()).next().unwrap_or(region.end());
+            if end - start < MIN_HOLE {
+                return None;
+            }
+            self.walked = start..end;
+        }
+        self.walk_to(address)
+    }
+
+    fn walk_to(&mut self, address: usize) -> Option<ObjectRef> {
+        let klasses = self.space.klasses();
+        // While the header repeats, the next address does not wait for a load.
+        let (mut repeated, mut size) = (None::<HeaderWord>, 0);
+        let mut at = self.walked.start;
+        loop {
+            // SAFETY: the holes of a young region are sequences of objects and fillers.
+            let object = unsafe { ObjectRef::at(at) };
+            let header = object.header();
+            if repeated != Some(header) {
+                std::hint::black_box(()); // Keeps this a branch, which the processor predicts.
+                size = header.filler_size().unwrap_or_else(|| klasses.size_of(object));
+                let fixed = header.filler_size().is_some() || !klasses.of(header).is_array();
+                repeated = fixed.then_some(header);
+                assert!(size != 0, "the heap is corrupt at {at:#x}: a header was overwritten");
+            }
+            if address < at + size {
+                self.walked.start = at;
+                return header.filler_size().is_none().then_some(object);
+            }
+            at += size;
+        }
+    }
+}

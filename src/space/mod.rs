@@ -1,0 +1,165 @@
+//! The heap's memory: one reserved range, cut into regions, with tables beside it.
+//!
+//! 1. An object up to `LARGE_OBJECT` bytes lies inside one region. A larger one has a run of
+//!    regions to itself, and never moves.
+//! 2. `live` has a bit at the start of every object that is old, or that stayed in place in the
+//!    last collection. A region's `live_bytes` is the sum of their sizes.
+//! 3. What lies between those objects is a hole. Both generations allocate by bumping through
+//!    holes, so a region may hold young and old objects; the header says which is which.
+//! 4. A region whose holes are being filled belongs to one allocator.
+//! 5. In a `Young` region, every hole of `MIN_HOLE` bytes or more is a sequence of objects and
+//!    fillers whenever the world is stopped.
+//! 6. A free region has no bits set in any table.
+
+mod bitmap;
+mod eden;
+mod hash;
+mod holes;
+mod lookup;
+mod pool;
+mod region;
+mod remembered;
+mod supply;
+mod table;
+
+pub use bitmap::{Bitmap, CARD};
+pub use eden::Eden;
+pub use holes::{Holes, Lab};
+pub use lookup::Locator;
+pub use region::{Kind, LARGE_OBJECT, REGION_SIZE, Region, Regions};
+pub use remembered::Remembered;
+pub use supply::{Purpose, Supply};
+
+use crate::error::{Result, ensure};
+use crate::object::{Decoder, Encoding, KlassTable, Klasses};
+use crate::os::{HUGE_PAGE, Mapping};
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+/// What freed memory is filled with under stress. As an address, it faults.
+const POISON: u8 = 0xDE;
+
+pub struct Space {
+    memory: Mapping,
+    /// The end of the committed addresses.
+    frontier: AtomicUsize,
+    pub max_bytes: usize,
+    pub klass_table: KlassTable,
+    encoding: OnceLock<Encoding>,
+    pub regions: Regions,
+    pub live: Bitmap,
+    /// All clear, except while the compactor or the verifier is using it.
+    pub spare: Bitmap,
+    /// A bit for each logged slot. See `Remembered`.
+    pub cards: Bitmap,
+    pub eden: Eden,
+    supply: Mutex<Supply>,
+    /// The allocator for small objects that are born old.
+    pretenured: Mutex<Lab>,
+    /// What no running thread holds of the remembered set.
+    pub remembered: Mutex<Remembered>,
+    /// The bytes of old objects, live or not yet found dead.
+    pub old_bytes: AtomicUsize,
+    /// How far objects that are born old may take `old_bytes` before a collection.
+    pub old_limit: AtomicUsize,
+    /// A larger object is born old.
+    pub largest_young: AtomicUsize,
+    /// The collections so far.
+    pub epoch: AtomicU32,
+    /// Whether freed memory is poisoned, and kept from reuse for a while.
+    pub poisons: bool,
+}
+
+impl Space {
+    pub fn new(max_bytes: usize, poisons: bool) -> Result<Self> {
+        let max_bytes = max_bytes / REGION_SIZE * REGION_SIZE;
+        // Spare addresses let a large object find a run of regions in a fragmented heap.
+        let roomy = (2 * max_bytes + (256 << 20)).next_multiple_of(HUGE_PAGE);
+        Self::reserve(roomy, max_bytes, poisons)
+            .or_else(|_| Self::reserve(max_bytes.next_multiple_of(HUGE_PAGE), max_bytes, poisons))
+    }
+
+    fn reserve(addresses: usize, max_bytes: usize, poisons: bool) -> Result<Self> {
+        let memory = Mapping::reserve(addresses)?;
+        // A heap that stays within its first huge page's worth stays small.
+        memory.prefer_huge_pages(HUGE_PAGE..memory.size());
+        let range = memory.base()..memory.base() + memory.size();
+        Ok(Self {
+            frontier: AtomicUsize::new(range.start),
+            max_bytes,
+            klass_table: KlassTable::new()?,
+            encoding: OnceLock::new(),
+            regions: Regions::new(&range)?,
+            live: Bitmap::new(&range)?,
+            spare: Bitmap::new(&range)?,
+            cards: Bitmap::new(&range)?,
+            eden: Eden::default(),
+            supply: Mutex::default(),
+            pretenured: Mutex::default(),
+            remembered: Mutex::default(),
+            old_bytes: AtomicUsize::new(0),
+            old_limit: AtomicUsize::new(0),
+            largest_young: AtomicUsize::new(0),
+            epoch: AtomicU32::new(0),
+            poisons,
+            memory,
+        })
+    }
+
+    /// Commits at least `bytes` more addresses, and their part of each table.
+    fn grow(&self, bytes: usize) -> Result<()> {
+        let size = self.committed().len();
+        ensure!(size + bytes <= self.memory.size(), "no run of free addresses is long enough");
+        let size = (size + bytes).next_multiple_of(HUGE_PAGE);
+        self.memory.commit(size)?;
+        self.regions.commit(size)?;
+        [&self.live, &self.spare, &self.cards].iter().try_for_each(|bitmap| bitmap.commit(size))?;
+        self.frontier.store(self.memory.base() + size, Release);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn reserved(&self) -> Range<usize> {
+        self.memory.base()..self.memory.base() + self.memory.size()
+    }
+
+    /// The addresses that the tables cover.
+    #[inline(always)]
+    pub fn committed(&self) -> Range<usize> {
+        self.memory.base()..self.frontier.load(Acquire)
+    }
+
+    /// Every region that is not free, in address order.
+    pub fn used_regions(&self) -> impl Iterator<Item = Region> {
+        self.committed()
+            .step_by(REGION_SIZE)
+            .map(Region::containing)
+            .filter(|&region| self.regions.kind(region) != Kind::Free)
+    }
+
+    #[inline(always)]
+    pub fn klasses(&self) -> Klasses<'_> {
+        self.klass_table.klasses()
+    }
+
+    /// Fails once `decoder` or this has been called.
+    pub fn set_encoding(&self, encoding: Encoding) -> Result<()> {
+        self.encoding
+            .set(encoding)
+            .map_err(|_| "the encoding can be set only once, before the first tn_attach".into())
+    }
+
+    pub fn decoder(&self) -> Decoder {
+        self.encoding.get_or_init(|| Encoding::RAW).decoder(self.reserved())
+    }
+
+    pub fn supply(&self) -> MutexGuard<'_, Supply> {
+        self.supply.lock().unwrap()
+    }
+
+    pub fn old_bytes(&self) -> usize {
+        self.old_bytes.load(Relaxed)
+    }
+}

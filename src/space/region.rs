@@ -1,0 +1,176 @@
+//! Regions, and what is known about each.
+
+use super::table::Table;
+use crate::error::Result;
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU32};
+
+const SHIFT: u32 = 16;
+pub const REGION_SIZE: usize = 1 << SHIFT;
+/// An object that is allocated with more bytes than this is large.
+pub const LARGE_OBJECT: usize = REGION_SIZE / 2;
+
+/// A region, by its first address.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct Region(usize);
+
+impl Region {
+    #[inline(always)]
+    pub fn containing(address: usize) -> Self {
+        Self(address & !(REGION_SIZE - 1))
+    }
+
+    #[inline(always)]
+    pub fn start(self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn end(self) -> usize {
+        self.0 + REGION_SIZE
+    }
+
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.0..self.end()
+    }
+
+    /// This region and the ones after it in a run of `count`.
+    pub fn run(self, count: usize) -> impl Iterator<Item = Region> {
+        (0..count).map(move |index| Region(self.0 + index * REGION_SIZE))
+    }
+
+    /// Its place in a heap that starts at `base`.
+    #[inline(always)]
+    pub fn index(self, base: usize) -> usize {
+        (self.0 - base) >> SHIFT
+    }
+}
+
+/// The kinds from `ToSpace` on may hold young objects.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[repr(u8)]
+pub enum Kind {
+    Free,
+    Old,
+    /// Old, with objects that the compaction under way may move.
+    Compacting,
+    /// The first region of an old large object.
+    LargeOld,
+    /// A later region of any large object.
+    LargeTail,
+    /// Survivors that the collection under way has copied.
+    ToSpace,
+    /// Eden or survivor space: its holes have been allocated into.
+    Young,
+    /// Holds young objects that stayed in place; its holes have not been allocated into.
+    Retained,
+    LargeYoung,
+}
+
+impl Kind {
+    #[inline(always)]
+    pub fn may_hold_young(self) -> bool {
+        self >= Kind::ToSpace
+    }
+
+    pub fn is_large_head(self) -> bool {
+        matches!(self, Kind::LargeOld | Kind::LargeYoung)
+    }
+}
+
+struct Facts {
+    live_bytes: AtomicU32,
+    /// For a large object's first region, how many it has; for a later one, how far back that is.
+    run: AtomicU32,
+    /// Changes each time the region is freed.
+    epoch: AtomicU32,
+}
+
+pub struct Regions {
+    /// Apart from the other facts, since tracing reads one for every reference.
+    kinds: Table<AtomicU8, SHIFT>,
+    facts: Table<Facts, SHIFT>,
+}
+
+impl Regions {
+    pub(super) fn new(heap: &Range<usize>) -> Result<Self> {
+        Ok(Self { kinds: Table::new(heap)?, facts: Table::new(heap)? })
+    }
+
+    pub(super) fn commit(&self, heap_bytes: usize) -> Result<()> {
+        self.kinds.commit(heap_bytes)?;
+        self.facts.commit(heap_bytes)
+    }
+
+    #[inline(always)]
+    pub fn kind_at(&self, address: usize) -> Kind {
+        // SAFETY: the table holds only zero, which is `Free`, and what `set_kind` stored.
+        unsafe { std::mem::transmute(self.kinds.at(address).load(Relaxed)) }
+    }
+
+    #[inline(always)]
+    pub fn kind(&self, region: Region) -> Kind {
+        self.kind_at(region.0)
+    }
+
+    pub fn set_kind(&self, region: Region, kind: Kind) {
+        self.kinds.at(region.0).store(kind as u8, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn live_bytes(&self, region: Region) -> usize {
+        self.facts.at(region.0).live_bytes.load(Relaxed) as usize
+    }
+
+    #[inline(always)]
+    pub fn set_live_bytes(&self, region: Region, bytes: usize) {
+        self.facts.at(region.0).live_bytes.store(bytes as u32, Relaxed);
+    }
+
+    /// Only for the region's one owner.
+    #[inline(always)]
+    pub fn add_live_bytes(&self, region: Region, bytes: isize) {
+        self.set_live_bytes(region, self.live_bytes(region).wrapping_add_signed(bytes));
+    }
+
+    pub(super) fn epoch(&self, region: Region) -> u32 {
+        self.facts.at(region.0).epoch.load(Relaxed)
+    }
+
+    pub(super) fn set_large(&self, head: Region, count: usize, kind: Kind) {
+        for (index, region) in head.run(count).enumerate() {
+            self.set_kind(region, if index == 0 { kind } else { Kind::LargeTail });
+            self.facts
+                .at(region.0)
+                .run
+                .store(if index == 0 { count } else { index } as u32, Relaxed);
+        }
+    }
+
+    /// How many regions a large object that starts in `region` has; 1 for any other kind.
+    pub fn run_length(&self, region: Region) -> usize {
+        if self.kind(region).is_large_head() {
+            self.facts.at(region.0).run.load(Relaxed) as usize
+        } else {
+            1
+        }
+    }
+
+    /// The first region of the large object that covers `region`, if one does.
+    pub fn large_head(&self, region: Region) -> Option<Region> {
+        match self.kind(region) {
+            Kind::LargeTail => Some(Region(
+                region.0 - self.facts.at(region.0).run.load(Relaxed) as usize * REGION_SIZE,
+            )),
+            kind => kind.is_large_head().then_some(region),
+        }
+    }
+
+    pub(super) fn set_free(&self, region: Region) {
+        self.set_kind(region, Kind::Free);
+        self.set_live_bytes(region, 0);
+        self.facts.at(region.0).epoch.store(self.epoch(region).wrapping_add(1), Relaxed);
+    }
+}

@@ -1,0 +1,45 @@
+//! An array beside the heap, with one entry for each fixed span of addresses.
+
+use crate::error::Result;
+use crate::os::Mapping;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// One `T`, an atomic that starts as zero, for every `1 << SHIFT` bytes. Addresses passed to it
+/// must be in the committed part of the heap; any other faults.
+pub struct Table<T, const SHIFT: u32> {
+    memory: Mapping,
+    /// Where the entry for address 0 would be.
+    origin: usize,
+    entries: PhantomData<T>,
+}
+
+impl<T: Sync, const SHIFT: u32> Table<T, SHIFT> {
+    pub fn new(heap: &Range<usize>) -> Result<Self> {
+        let memory = Mapping::reserve(Self::bytes_for(heap.len()))?;
+        let origin = memory.base().wrapping_sub(Self::bytes_for(heap.start));
+        Ok(Self { memory, origin, entries: PhantomData })
+    }
+
+    #[inline(always)]
+    fn bytes_for(heap_bytes: usize) -> usize {
+        (heap_bytes >> SHIFT) * size_of::<T>()
+    }
+
+    /// Covers the first `heap_bytes` of the heap.
+    pub fn commit(&self, heap_bytes: usize) -> Result<()> {
+        self.memory.commit(Self::bytes_for(heap_bytes))
+    }
+
+    pub fn first_entry(&self) -> *const T {
+        self.memory.base() as *const T
+    }
+
+    #[inline(always)]
+    pub fn at(&self, address: usize) -> &T {
+        let entry = self.origin.wrapping_add(Self::bytes_for(address));
+        debug_assert!(entry.wrapping_sub(self.memory.base()) < self.memory.size());
+        // SAFETY: the table is committed as far as the heap is, and zero is a valid `T`.
+        unsafe { &*(entry as *const T) }
+    }
+}

@@ -1,0 +1,225 @@
+//! Sliding compaction, after a mark. Objects keep their order, and need no room to move.
+//!
+//! 1. Plan. The objects that start in one card move as a group, or stay if one of them is pinned.
+//!    Each new address gets a bit in the spare bitmap, and the card's word in the card table,
+//!    which a full collection leaves empty, takes the group's first. So an object that is `n`th in
+//!    its card goes to the `n`th new address from there, whatever hashes and alignment add.
+//! 2. Record what the host's roots and trace callbacks report. A slot may be reported twice, or
+//!    through a temporary, so its new value is computed from this record and not from the slot.
+//! 3. Move, lowest first. An object that moves at all moves by a word or more, which is the most
+//!    that it grows, so it never overwrites one that has yet to move.
+//! 4. Update the slots that layouts describe, in parallel, and then the host's. Forwarding reads
+//!    only the tables.
+
+use super::{Pins, Workers};
+use crate::error::fatal;
+use crate::mutator::{Pause, RootScope, RootVisitor};
+use crate::object::{Decoder, ObjectRef, Slot, WORD};
+use crate::space::{Bitmap, CARD, Kind, REGION_SIZE, Region, Space};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// With fewer regions than this, updating takes less time than waking helpers.
+const WORTH_SHARING: usize = 32;
+
+/// Compacts the small-object regions with at most `most_live` bytes live.
+pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) {
+    let space = pause.space();
+    let occupied: Vec<_> = space
+        .used_regions()
+        .filter(|&region| {
+            space.regions.live_bytes(space.regions.large_head(region).unwrap_or(region)) != 0
+        })
+        .collect();
+    let sparse = |&region: &Region| {
+        space.regions.large_head(region).is_none() && space.regions.live_bytes(region) <= most_live
+    };
+    let regions: Vec<_> = space.used_regions().filter(sparse).collect();
+    regions.iter().for_each(|&region| space.regions.set_kind(region, Kind::Compacting));
+    let forwarder = Forwarder { space, decoder: space.decoder() };
+
+    plan(space, &regions, pins);
+    let mut with_callbacks = Vec::new();
+    if space.klass_table.any_trace_callback() {
+        let objects = occupied.iter().flat_map(|&region| space.live_objects(region));
+        with_callbacks.extend(
+            objects.filter(|object| space.klasses().of(object.header()).has_trace_callback),
+        );
+    }
+    let mut record = Vec::new();
+    scan_host(pause, &with_callbacks, &mut |slot: Slot| record.push(slot.load()));
+
+    regions.iter().for_each(|&region| slide(&forwarder, region));
+    // SAFETY: the objects have moved there.
+    with_callbacks
+        .iter_mut()
+        .for_each(|object| *object = unsafe { ObjectRef::at(forwarder.address(*object)) });
+
+    let mut holders = occupied;
+    holders.retain(|&region| space.regions.kind(region) != Kind::Compacting);
+    holders.extend(&regions);
+    let next = AtomicUsize::new(0);
+    let update = |_| {
+        while let Some(&region) = holders.get(next.fetch_add(1, Relaxed)) {
+            forwarder.update_region(region);
+        }
+    };
+    if holders.len() >= WORTH_SHARING {
+        workers.run(&update, || update(0))
+    } else {
+        update(0)
+    }
+    let mut record = record.into_iter();
+    scan_host(pause, &with_callbacks, &mut |slot: Slot| {
+        forwarder.update_reported(slot, record.next())
+    });
+
+    for card in regions.iter().flat_map(|region| region.range().step_by(CARD)) {
+        space.live.word(card).store(space.spare.word(card).swap(0, Relaxed), Relaxed);
+        space.cards.word(card).store(0, Relaxed);
+    }
+}
+
+fn scan_host(pause: &Pause, with_callbacks: &[ObjectRef], visitor: &mut dyn RootVisitor) {
+    pause.scan_roots(RootScope::All, visitor);
+    for &object in with_callbacks {
+        pause.space().klasses().of(object.header()).trace(object, visitor);
+    }
+}
+
+fn plan(space: &Space, regions: &[Region], pins: &Pins) {
+    regions.iter().for_each(|&region| space.regions.set_live_bytes(region, 0));
+    let mut pinned_cards =
+        pins.objects().iter().map(|object| object.address() / CARD * CARD).peekable();
+    let (mut target, mut cursor) = (0, regions.first().map_or(0, |region| region.start()));
+    // Each object's new address and size.
+    let mut places = Vec::new();
+    for (source, region) in regions.iter().enumerate() {
+        for card in region.range().step_by(CARD) {
+            let starts = space.live.word(card).load(Relaxed);
+            if starts == 0 {
+                continue;
+            }
+            while pinned_cards.next_if(|&pinned| pinned < card).is_some() {}
+            let pinned = pinned_cards.peek() == Some(&card);
+            if pinned {
+                target = source;
+            }
+            loop {
+                places.clear();
+                for address in Bitmap::addresses(card, &mut { starts }) {
+                    // SAFETY: a live bit marks an object.
+                    let object = unsafe { ObjectRef::at(address) };
+                    let (header, klass) = (object.header(), space.klasses().of(object.header()));
+                    let to =
+                        if pinned { address } else { cursor + (cursor & klass.alignment_slack()) };
+                    let size = object.size(header, klass)
+                        + usize::from(to != address && header.grows_when_moved()) * WORD;
+                    places.push((to, size));
+                    cursor = to + size;
+                }
+                if cursor <= regions[target].end() {
+                    break;
+                }
+                target += 1;
+                cursor = regions[target].start();
+            }
+            space.cards.word(card).store(places[0].0 as u64, Relaxed);
+            for &(to, size) in &places {
+                space.spare.set::<false>(to);
+                space.regions.add_live_bytes(regions[target], size as isize);
+            }
+        }
+    }
+}
+
+fn slide(forwarder: &Forwarder, region: Region) {
+    let space = forwarder.space;
+    for card in region.range().step_by(CARD) {
+        let mut starts = space.live.word(card).load(Relaxed);
+        if starts == 0 {
+            continue;
+        }
+        for (address, to) in Bitmap::addresses(card, &mut starts).zip(forwarder.destinations(card))
+        {
+            if to == address {
+                continue;
+            }
+            // SAFETY: a live bit marks an object, and all that was where it goes has moved.
+            let object = unsafe { ObjectRef::at(address) };
+            let (header, size) = (object.header(), space.klasses().size_of(object));
+            // SAFETY: as above.
+            let moved = unsafe { object.slide(size, to) };
+            if header.grows_when_moved() {
+                moved.slot(size).store(space.address_hash(object, header) as usize);
+                moved.set_header(header.with_hash_appended());
+            }
+        }
+    }
+}
+
+struct Forwarder<'a> {
+    space: &'a Space,
+    decoder: Decoder,
+}
+
+impl Forwarder<'_> {
+    /// The new addresses of the objects that start in `card`, and of some after them.
+    #[inline(always)]
+    fn destinations(&self, card: usize) -> impl Iterator<Item = usize> {
+        let first = self.space.cards.word(card).load(Relaxed) as usize;
+        self.space.spare.ones(first..Region::containing(first).end())
+    }
+
+    #[inline(always)]
+    fn address(&self, object: ObjectRef) -> usize {
+        let address = object.address();
+        if self.space.regions.kind_at(address) != Kind::Compacting {
+            return address;
+        }
+        let rank =
+            (self.space.live.word(address).load(Relaxed) & (Bitmap::bit(address) - 1)).count_ones();
+        self.destinations(address).nth(rank as usize).expect("every marked object has a place")
+    }
+
+    #[inline(always)]
+    fn word(&self, word: usize) -> usize {
+        self.decoder
+            .decode::<true>(word)
+            .map_or(word, |object| word - (object.address() - self.address(object)))
+    }
+
+    fn update_region(&self, region: Region) {
+        let space = self.space;
+        let update = |object: ObjectRef, offsets| {
+            space
+                .klasses()
+                .of(object.header())
+                .each_slot(object, offsets, |slot| slot.store(self.word(slot.load())));
+        };
+        if let Some(object) =
+            space.regions.large_head(region).and_then(|head| space.owner(head.start()))
+        {
+            let offset = region.start() - object.address();
+            return update(object, offset..offset + REGION_SIZE);
+        }
+        let starts =
+            if space.regions.kind(region) == Kind::Compacting { &space.spare } else { &space.live };
+        // SAFETY: those bits mark where the region's objects are now.
+        starts
+            .ones(region.range())
+            .for_each(|address| update(unsafe { ObjectRef::at(address) }, 0..REGION_SIZE));
+    }
+
+    /// Updates a slot that held `recorded` when the host first reported it.
+    fn update_reported(&self, slot: Slot, recorded: Option<usize>) {
+        let (now, new) = (slot.load(), recorded.map(|word| self.word(word)));
+        match new {
+            Some(new) if now == new => {}
+            Some(new) if Some(now) == recorded => slot.store(new),
+            _ if self.decoder.decode::<true>(now).is_none() => {}
+            _ => fatal(
+                "a scanning hook or trace callback did not report the same slots each time that one collection called it",
+            ),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The algorithms that collectors are composed of. Each runs in a pause.
+
+mod compact;
+mod mark;
+mod pins;
+mod scavenge;
+mod sweep;
+mod tasks;
+mod workers;
+
+pub use compact::compact;
+pub use mark::mark;
+pub use pins::Pins;
+pub use scavenge::{AgeTable, Retained, ScavengePlan, Scavenged, scavenge};
+pub use sweep::{settle_all, sweep_regions};
+pub use workers::Workers;

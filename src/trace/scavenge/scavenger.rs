@@ -1,0 +1,358 @@
+//! One worker of a young collection.
+//!
+//! Its stack holds slots that point into young regions. Taking the last first copies a parent, then
+//! its first child and all below it, then its second, which is the order that hosts tend to read.
+
+use super::{Context, Scavenged};
+use crate::object::{Decoder, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
+use crate::os::prefetch;
+use crate::space::{Bitmap, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
+use crate::trace::tasks::{self, CALLBACK, SLICE, TAG, Task, Tracer};
+use crate::trace::workers::Scratch;
+use std::ops::Range;
+use std::sync::MutexGuard;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+
+/// A slot's address is a task, with this bit set if the slot is in an old object.
+const IN_OLD: Task = 1;
+/// A batch of logged cards, from this index.
+const CARDS: Task = 4;
+const CARD_BATCH: usize = 32;
+
+pub struct Scavenger<'a, const TAGGED: bool> {
+    context: &'a Context<'a>,
+    space: &'a Space,
+    decoder: Decoder,
+    klasses: Klasses<'a>,
+    stack: Vec<Task>,
+    /// Drops to 0 when survivor space is full.
+    threshold: usize,
+    /// Cleared when old space is full.
+    copying: bool,
+    survivors: Lab,
+    scratch: MutexGuard<'a, Scratch>,
+    tally: Scavenged,
+    retained: Vec<ObjectRef>,
+    remembered: Remembered,
+}
+
+impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
+    pub fn new(context: &'a Context<'a>, scratch: MutexGuard<'a, Scratch>) -> Self {
+        Self {
+            context,
+            space: context.space,
+            decoder: context.space.decoder(),
+            klasses: context.space.klasses(),
+            stack: Vec::new(),
+            threshold: context.plan.tenuring_threshold,
+            copying: !context.plan.in_place,
+            survivors: Lab::default(),
+            scratch,
+            tally: Scavenged::default(),
+            retained: Vec::new(),
+            remembered: Remembered::default(),
+        }
+    }
+
+    /// Keeps an object in place. Only before any has been copied.
+    pub fn pin(&mut self, object: ObjectRef) {
+        let header = object.header();
+        if header.is_unvisited_young() {
+            self.keep_or_age::<false>(object, header);
+        }
+    }
+
+    /// Stacks the remembered set: the logged cards, and the objects that were logged whole.
+    pub fn add_remembered(&mut self, objects: &[ObjectRef]) {
+        let batches = (0..self.context.cards.len()).step_by(CARD_BATCH);
+        self.stack.extend(batches.rev().map(|first| (first << TAG.count_ones()) | CARDS));
+        for &object in objects {
+            object.watch();
+            self.scan(
+                object,
+                self.klasses.of(object.header()),
+                self.klasses.size_of(object),
+                IN_OLD,
+            );
+        }
+    }
+
+    /// Makes the object that `slot` refers to survive, and says whether it is then young.
+    #[inline(always)]
+    pub fn update<const SHARED: bool>(&mut self, slot: Slot) -> bool {
+        let word = slot.load();
+        let Some(object) = self.decoder.decode::<TAGGED>(word) else { return false };
+        let kind = self.space.regions.kind_at(object.address());
+        if kind <= Kind::ToSpace {
+            return kind == Kind::ToSpace;
+        }
+        loop {
+            let header = object.header();
+            if !header.is_unvisited_young() {
+                let Some(copy) = header.forwarded_to() else { return header.is_kept() };
+                slot.redirect(word, object, copy);
+                return self.space.regions.kind_at(copy) == Kind::ToSpace;
+            }
+            // Each of these gives `None` if the header has to be looked at again.
+            let young = if kind == Kind::LargeYoung {
+                self.keep_or_age::<SHARED>(object, header)
+            } else if self.copying {
+                self.copy::<SHARED>(object, header).map(|(copy, young)| {
+                    slot.redirect(word, object, copy.address());
+                    young
+                })
+            } else {
+                self.keep::<SHARED>(object, header, false)
+            };
+            if let Some(young) = young {
+                return young;
+            }
+        }
+    }
+
+    /// Copies an object, and returns the copy and whether it is young.
+    #[inline(always)]
+    fn copy<const SHARED: bool>(
+        &mut self,
+        object: ObjectRef,
+        header: HeaderWord,
+    ) -> Option<(ObjectRef, bool)> {
+        let klass = self.klasses.of(header);
+        let (size, young) = (object.size(header, klass), header.age() < self.threshold);
+        let growth = usize::from(header.grows_when_moved()) * WORD;
+        let mut memory = self.allocate(size + growth + klass.alignment_slack(), young)?;
+        if klass.aligned {
+            memory = if young { memory.aligned() } else { self.space.align_old(memory) };
+        }
+        let copy = object.copy_body(size, memory);
+        let mut new_header = if young { header.aged() } else { header.tenured() };
+        if growth != 0 {
+            copy.slot(size).store(self.space.address_hash(object, header) as usize);
+            new_header = new_header.with_hash_appended();
+        }
+        copy.set_header(new_header);
+        if !object.claim::<SHARED>(header, HeaderWord::forwarding(copy.address())) {
+            self.undo(memory, young);
+            return None;
+        }
+        if young {
+            self.tally.stayed_young[header.age()] += memory.len();
+        } else {
+            self.tally.promoted[header.age()] += memory.len();
+            self.space.live.set::<false>(copy.address()); // The region is this worker's alone.
+        }
+        self.scan(copy, klass, size, usize::from(!young) * IN_OLD);
+        Some((copy, young))
+    }
+
+    /// When there is no room, changes course so that the next attempt does something else.
+    #[inline(always)]
+    fn allocate(&mut self, bytes: usize, young: bool) -> Option<Span> {
+        let (context, space) = (self.context, self.space);
+        if !young {
+            let memory = self.scratch.old.allocate_old(space, bytes, context.plan.footprint_limit);
+            if memory.is_none() {
+                (self.copying, self.tally.ran_out) = (false, true);
+            }
+            return memory;
+        }
+        let memory = self.survivors.allocate(bytes, |holes, _| {
+            let region = context
+                .take_survivor_room(REGION_SIZE)
+                .then(|| space.supply().take_to_space(space))??;
+            holes.sweep(space, region);
+            Some(())
+        });
+        if memory.is_none() {
+            self.threshold = 0;
+        }
+        memory
+    }
+
+    #[cold]
+    fn undo(&mut self, memory: Span, young: bool) {
+        if young {
+            return self.survivors.undo(memory);
+        }
+        self.space
+            .regions
+            .add_live_bytes(Region::containing(memory.start()), -(memory.len() as isize));
+        self.scratch.old.undo(memory);
+    }
+
+    /// Keeps a pinned or large object in place, young if it has the age and the room. A large one
+    /// with references is promoted, so that from now on it is scanned by card.
+    #[inline(never)]
+    fn keep_or_age<const SHARED: bool>(
+        &mut self,
+        object: ObjectRef,
+        header: HeaderWord,
+    ) -> Option<bool> {
+        let klass = self.klasses.of(header);
+        let size = object.size(header, klass);
+        let large = self.space.regions.kind_at(object.address()) == Kind::LargeYoung;
+        let young = header.age() < self.context.plan.tenuring_threshold
+            && (!large
+                || !klass.may_hold_references()
+                    && self.context.take_survivor_room(size.next_multiple_of(REGION_SIZE)));
+        self.keep::<SHARED>(object, header, young)?;
+        if large {
+            let table = if young { &mut self.tally.stayed_young } else { &mut self.tally.promoted };
+            table[header.age()] += size.next_multiple_of(REGION_SIZE) - size;
+        }
+        Some(young)
+    }
+
+    #[inline(always)]
+    fn keep<const SHARED: bool>(
+        &mut self,
+        object: ObjectRef,
+        header: HeaderWord,
+        young: bool,
+    ) -> Option<bool> {
+        let new_header = if young { header.aged().kept(true) } else { header.tenured() };
+        object.claim::<SHARED>(header, new_header).then_some(())?;
+        let klass = self.klasses.of(header);
+        let size = object.size(header, klass);
+        self.space.live.set::<SHARED>(object.address());
+        self.scratch.count_live(self.space, object, size);
+        if young {
+            self.tally.stayed_young[header.age()] += size;
+            self.retained.push(object);
+        } else {
+            self.tally.promoted[header.age()] += size;
+        }
+        self.scan(object, klass, size, usize::from(!young) * IN_OLD);
+        Some(young)
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, object: ObjectRef, klass: &Klass, size: usize, holder: Task) {
+        if klass.shape == Shape::Mask {
+            klass.each_masked_slot(object, |slot| self.push(slot, holder));
+        } else {
+            let offsets = tasks::split(&mut self.stack, object, klass, size);
+            self.scan_offsets(object, klass, offsets, holder);
+        }
+    }
+
+    #[inline(never)]
+    fn scan_offsets(
+        &mut self,
+        object: ObjectRef,
+        klass: &Klass,
+        offsets: Range<usize>,
+        holder: Task,
+    ) {
+        klass.each_slot(object, offsets, |slot| self.push(slot, holder));
+    }
+
+    #[inline(always)]
+    fn push(&mut self, slot: Slot, holder: Task) {
+        if let Some(object) = self.young_region_target(slot) {
+            prefetch(object.address());
+            self.stack.push(slot.address() | holder);
+        }
+    }
+
+    #[inline(always)]
+    fn young_region_target(&self, slot: Slot) -> Option<ObjectRef> {
+        let object = self.decoder.decode::<TAGGED>(slot.load())?;
+        self.space.regions.kind_at(object.address()).may_hold_young().then_some(object)
+    }
+
+    #[inline(never)]
+    fn work_on_bulk<const SHARED: bool>(&mut self, task: Task) {
+        match task & TAG {
+            SLICE => {
+                let (object, offsets) = tasks::slice(self.space, task);
+                let header = object.header();
+                self.scan_offsets(
+                    object,
+                    self.klasses.of(header),
+                    offsets,
+                    usize::from(header.is_old()) * IN_OLD,
+                );
+            }
+            CALLBACK => {
+                // SAFETY: `split` made the task from an object that has been copied or kept.
+                let object = unsafe { ObjectRef::at(task & !TAG) };
+                let (header, mut holds_young) = (object.header(), false);
+                let _one_at_a_time = self.context.host.lock().unwrap();
+                self.klasses
+                    .of(header)
+                    .trace(object, &mut |slot| holds_young |= self.update::<SHARED>(slot));
+                if holds_young && header.is_old() {
+                    self.remembered.log_object(object);
+                }
+            }
+            _ => self.scan_cards(task >> TAG.count_ones()),
+        }
+    }
+
+    /// Takes the logged slots out of a batch of cards. Two passes let their cache misses overlap.
+    fn scan_cards(&mut self, first: usize) {
+        let (space, cards) = (self.space, &self.context.cards);
+        let cards = &cards[first..cards.len().min(first + CARD_BATCH)];
+        let mut logged = [0; CARD_BATCH];
+        cards.iter().for_each(|&card| prefetch(space.cards.word(card).as_ptr() as usize));
+        for (&card, slots) in cards.iter().zip(&mut logged) {
+            *slots = space.cards.word(card).swap(0, AcqRel);
+            Bitmap::addresses(card, &mut { *slots }).take(2).for_each(prefetch);
+        }
+        let any_tagged = space.klass_table.any_tagged();
+        for (&card, slots) in cards.iter().zip(&mut logged) {
+            for address in Bitmap::addresses(card, slots) {
+                // SAFETY: only slots of old objects are logged.
+                let slot = unsafe { Slot::at(address) };
+                // A payload may have stopped being a reference since it was logged.
+                if !any_tagged
+                    || self.decoder.decode::<TAGGED>(slot.load()).is_some()
+                        && space.holds_reference(address)
+                {
+                    self.push(slot, IN_OLD);
+                }
+            }
+        }
+    }
+}
+
+impl Context<'_> {
+    fn take_survivor_room(&self, bytes: usize) -> bool {
+        self.survivor_room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(bytes)).is_ok()
+    }
+}
+
+impl<const TAGGED: bool> Tracer for Scavenger<'_, TAGGED> {
+    fn stack(&mut self) -> &mut Vec<Task> {
+        &mut self.stack
+    }
+
+    #[inline(never)]
+    fn work<const SHARED: bool>(&mut self, quota: usize) {
+        for _ in 0..quota {
+            let Some(task) = self.stack.pop() else { return };
+            if task & TAG > IN_OLD {
+                self.work_on_bulk::<SHARED>(task);
+                continue;
+            }
+            // SAFETY: `push` made the task from a slot.
+            let slot = unsafe { Slot::at(task & !IN_OLD) };
+            if self.update::<SHARED>(slot) && task & IN_OLD != 0 {
+                self.remembered.log_slot(self.space, slot.address());
+            }
+        }
+    }
+
+    fn finish(mut self) {
+        self.survivors.retire();
+        let (tally, retained, remembered) = &mut *self.context.results.lock().unwrap();
+        for age in 0..tally.promoted.len() {
+            tally.promoted[age] += self.tally.promoted[age];
+            tally.stayed_young[age] += self.tally.stayed_young[age];
+        }
+        tally.ran_out |= self.tally.ran_out;
+        retained.0.append(&mut self.retained);
+        remembered.append(&mut self.remembered);
+    }
+}

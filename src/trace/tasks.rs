@@ -1,0 +1,133 @@
+//! Tracing without recursion, on one worker or many.
+//!
+//! 1. A tracer keeps its tasks on a private stack, which costs no atomic operation.
+//! 2. The leader works alone, with plain stores, until the pause has run long enough to pay for
+//!    waking helpers and there is work to share.
+//! 3. From then on, a worker whose deque is empty moves the older half of its stack there, as one
+//!    packet for others to steal.
+//! 4. `active` counts the workers that have or are stealing work. A worker leaves the count only
+//!    with its stack and deque empty, so at zero no work is left.
+
+use super::Workers;
+use crate::object::{Klass, ObjectRef};
+use crate::space::{REGION_SIZE, Space};
+use crossbeam_deque::Worker as Deque;
+use crossbeam_utils::Backoff;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+/// The tasks that the leader does alone: about as long as a helper takes to wake.
+const SOLO_QUOTA: usize = 16 << 10;
+/// The tasks between looks at the deque.
+const SHARED_QUOTA: usize = 256;
+/// A shorter stack is a chain that only one worker can follow.
+const WORTH_SHARING: usize = 4;
+/// The bytes of a large object that one task scans.
+const SLICE_BYTES: usize = 8 << 10;
+
+/// An aligned address or a shifted index, with its meaning in the low three bits.
+pub type Task = usize;
+pub const TAG: Task = 7;
+/// Part of a large object, from this address.
+pub const SLICE: Task = 2;
+/// An object whose trace callback is to be run.
+pub const CALLBACK: Task = 3;
+
+pub trait Tracer {
+    fn stack(&mut self) -> &mut Vec<Task>;
+
+    /// Does up to `quota` tasks, and leaves the rest on the stack. `SHARED` is set whenever
+    /// another tracer may be running.
+    fn work<const SHARED: bool>(&mut self, quota: usize);
+
+    /// Hands in the results.
+    fn finish(self);
+}
+
+/// Stacks the tasks that an object of `size` bytes needs besides a scan of the offsets returned.
+#[inline(always)]
+pub fn split(stack: &mut Vec<Task>, object: ObjectRef, klass: &Klass, size: usize) -> Range<usize> {
+    if klass.has_trace_callback {
+        stack.push(object.address() | CALLBACK);
+    }
+    if size <= REGION_SIZE {
+        return 0..size;
+    }
+    stack.extend(
+        (0..size).step_by(SLICE_BYTES).rev().map(|offset| (object.address() + offset) | SLICE),
+    );
+    0..0
+}
+
+/// The object and offsets of a `SLICE` task.
+pub fn slice(space: &Space, task: Task) -> (ObjectRef, Range<usize>) {
+    let object = space.owner(task).expect("a slice is inside a large object");
+    let offset = (task & !TAG) - object.address();
+    (object, offset..offset + SLICE_BYTES)
+}
+
+/// Does the leader's tasks and all that follow from them.
+pub fn drain<T: Tracer>(workers: &Workers, leader: &mut T, new_helper: impl Fn(usize) -> T + Sync) {
+    loop {
+        leader.work::<false>(SOLO_QUOTA);
+        match leader.stack().len() {
+            0 => return,
+            WORTH_SHARING.. if workers.count() > 1 => break,
+            _ => {}
+        }
+    }
+    let deques: Vec<_> = (0..workers.count()).map(|_| Deque::<Vec<Task>>::new_lifo()).collect();
+    let stealers: Vec<_> = deques.iter().map(Deque::stealer).collect();
+    let deques: Vec<_> = deques.into_iter().map(Mutex::new).collect();
+    let active = AtomicUsize::new(1);
+
+    let steal = |index: usize| {
+        let backoff = Backoff::new();
+        while active.load(SeqCst) != 0 {
+            let (before, after) = stealers.split_at(index);
+            if let Some(victim) = after.iter().chain(before).find(|victim| !victim.is_empty()) {
+                active.fetch_add(1, SeqCst);
+                if let Some(packet) = victim.steal().success() {
+                    return Some(packet);
+                }
+                active.fetch_sub(1, SeqCst);
+            }
+            if backoff.is_completed() {
+                std::thread::sleep(Duration::from_micros(20))
+            } else {
+                backoff.snooze()
+            }
+        }
+        None
+    };
+    let take_part = |index: usize, tracer: &mut T| {
+        let deque = deques[index].lock().unwrap();
+        loop {
+            while !tracer.stack().is_empty() {
+                let stack = tracer.stack();
+                if stack.len() >= WORTH_SHARING && deque.is_empty() {
+                    deque.push(stack.drain(..stack.len() / 2).collect());
+                }
+                tracer.work::<true>(SHARED_QUOTA);
+            }
+            let packet = deque.pop().or_else(|| {
+                active.fetch_sub(1, SeqCst);
+                steal(index)
+            });
+            match packet {
+                Some(packet) => tracer.stack().extend(packet),
+                None => return,
+            }
+        }
+    };
+    let help = |index| {
+        let Some(packet) = steal(index) else { return };
+        let mut tracer = new_helper(index);
+        tracer.stack().extend(packet);
+        take_part(index, &mut tracer);
+        tracer.finish();
+    };
+    workers.run(&help, || take_part(0, leader));
+}

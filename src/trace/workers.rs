@@ -1,0 +1,135 @@
+//! The helper threads, which start when a pause first has enough work for them.
+
+use crate::object::ObjectRef;
+use crate::os;
+use crate::space::{Lab, REGION_SIZE, Region, Space};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
+use std::thread::JoinHandle;
+
+type Job<'a> = &'a (dyn Fn(usize) + Sync);
+
+/// What a worker keeps from one pause to the next.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// Where it promotes objects to.
+    pub old: Lab,
+    /// For each region, the bytes that it has found live in place. Zero between collections.
+    pub live_bytes: Vec<u32>,
+}
+
+impl Scratch {
+    /// A large object counts as its first region's worth.
+    #[inline(always)]
+    pub fn count_live(&mut self, space: &Space, object: ObjectRef, size: usize) {
+        let index = Region::containing(object.address()).index(space.reserved().start);
+        self.live_bytes[index] += size.min(REGION_SIZE) as u32;
+    }
+}
+
+#[derive(Default)]
+struct Board {
+    job: Option<Job<'static>>,
+    /// Counts the jobs posted, so that a helper runs each at most once.
+    posted: u64,
+    busy: usize,
+    quit: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    board: Mutex<Board>,
+    changed: Condvar,
+    finished: Condvar,
+}
+
+pub struct Workers {
+    /// How many there are, counting the thread that leads a pause. `None` follows the processors.
+    requested: Option<usize>,
+    scratch: OnceLock<Box<[Mutex<Scratch>]>>,
+    shared: Arc<Shared>,
+    helpers: OnceLock<Vec<JoinHandle<()>>>,
+}
+
+impl Workers {
+    pub fn new(requested: Option<usize>) -> Self {
+        Self {
+            requested,
+            scratch: OnceLock::new(),
+            shared: Arc::default(),
+            helpers: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        let by_processors = || os::cpu_count().min(8) + os::cpu_count().saturating_sub(8) * 5 / 8;
+        self.requested.unwrap_or_else(by_processors)
+    }
+
+    pub fn started(&self) -> usize {
+        self.helpers.get().map_or(0, Vec::len)
+    }
+
+    fn all_scratch(&self) -> &[Mutex<Scratch>] {
+        self.scratch.get_or_init(|| (0..self.count()).map(|_| Mutex::default()).collect())
+    }
+
+    /// Worker `index`'s own state. The leader is worker 0.
+    pub(super) fn scratch(&self, index: usize, space: &Space) -> MutexGuard<'_, Scratch> {
+        let mut scratch = self.all_scratch()[index].lock().unwrap();
+        scratch.live_bytes.resize(space.committed().len() / REGION_SIZE, 0);
+        scratch
+    }
+
+    pub(super) fn each_scratch(&self) -> impl Iterator<Item = MutexGuard<'_, Scratch>> {
+        self.all_scratch().iter().map(|scratch| scratch.lock().unwrap())
+    }
+
+    /// Runs `lead` here, and `help` with its index on each helper that wakes before `lead` returns.
+    /// So `lead` must be able to do all the work alone.
+    pub(super) fn run(&self, help: Job, lead: impl FnOnce()) {
+        self.helpers.get_or_init(|| {
+            let start = |index| {
+                let shared = self.shared.clone();
+                os::spawn_without_signals("tenure-gc", move || shared.serve(index)).ok()
+            };
+            (1..self.count()).map_while(start).collect()
+        });
+        let mut board = self.shared.board.lock().unwrap();
+        // SAFETY: the job is taken down, and its helpers are waited for, before this returns.
+        board.job = Some(unsafe { std::mem::transmute::<Job, Job<'static>>(help) });
+        board.posted += 1;
+        drop(board);
+        self.shared.changed.notify_all();
+        lead();
+        let mut board = self.shared.board.lock().unwrap();
+        board.job = None;
+        drop(self.shared.finished.wait_while(board, |board| board.busy != 0));
+    }
+}
+
+impl Shared {
+    fn serve(&self, index: usize) {
+        let (mut board, mut seen) = (self.board.lock().unwrap(), 0);
+        while !board.quit {
+            let Some(job) = board.job.filter(|_| board.posted != seen) else {
+                board = self.changed.wait(board).unwrap();
+                continue;
+            };
+            seen = board.posted;
+            board.busy += 1;
+            drop(board);
+            job(index);
+            board = self.board.lock().unwrap();
+            board.busy -= 1;
+            self.finished.notify_one();
+        }
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.shared.board.lock().unwrap().quit = true;
+        self.shared.changed.notify_all();
+        self.helpers.take().into_iter().flatten().for_each(|helper| _ = helper.join());
+    }
+}
