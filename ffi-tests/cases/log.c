@@ -1,0 +1,104 @@
+/* -Xlog:gc, and silence without it. */
+#include "harness.h"
+
+#include <regex.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define PREFIX "\\[[0-9]+\\.[0-9]{3}s\\]\\[info\\]\\[gc\\] "
+#define PAUSE(number, what) \
+    PREFIX "GC\\(" number "\\) Pause " what " [0-9]+M->[0-9]+M\\([0-9]+M\\) [0-9]+\\.[0-9]{3}ms\n"
+#define ANY_PAUSES "(" PAUSE("[0-9]+", "[A-Za-z .()]+") ")*"
+
+static const char *contents(FILE *file) {
+    static char text[64 * KIB];
+    ssize_t length = pread(fileno(file), text, sizeof text - 1, 0);
+    CHECK(length >= 0);
+    text[length] = 0;
+    return text;
+}
+
+static void check_matches(FILE *file, const char *pattern) {
+    regex_t compiled;
+    CHECK_EQ(regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB), 0);
+    if (regexec(&compiled, contents(file), 0, NULL, 0))
+        FAIL("the log\n%sdoes not match\n%s", contents(file), pattern);
+    regfree(&compiled);
+}
+
+static FILE *open_logged_heap(const char *options) {
+    FILE *file = tmpfile();
+    char all[256];
+    snprintf(all, sizeof all, "%s -Xlog:gc:file=/proc/self/fd/%d", options, fileno(file));
+    open_heap(all);
+    return file;
+}
+
+TEST(the_log_opens_with_the_collector, ONCE) {
+    check_matches(open_logged_heap(""), "^" PREFIX "Using Parallel\n$");
+    check_matches(open_logged_heap("-XX:+UseParallelOldGC"), "^" PREFIX "Using Parallel\n$");
+    check_matches(open_logged_heap("-XX:+UseSerialGC"), "^" PREFIX "Using Serial\n$");
+    check_matches(open_logged_heap("-XX:+UseSerialOldGC"), "^" PREFIX "Using Serial\n$");
+    check_matches(open_logged_heap("-XX:+UseEpsilonGC"), "^" PREFIX "Using Epsilon\n$");
+}
+
+TEST(each_pause_is_a_numbered_line, OWN_HEAP | EXACT, .options = "-Xms20m -Xmx20m -Xmn10m") {
+    FILE *log = open_logged_heap("");
+    bytes *live = new_bytes(2 * MIB);
+    TN_ROOTS(mutator, &live);
+    churn(7 * MIB);
+    collect_young();
+    collect_full();
+    check_matches(log, "^" PREFIX "Using [A-Za-z]+\n"
+                       PAUSE("0", "Young \\(Allocation Failure\\)")
+                       PAUSE("1", "Young \\(System.gc\\(\\)\\)")
+                       PAUSE("2", "Full \\(System.gc\\(\\)\\)") "$");
+    check_matches(log, "Failure\\) [78]M->2M\\((19|20)M\\)");
+}
+
+TEST(the_log_gives_other_causes, OWN_HEAP | EXACT, .options = "-Xms8m -Xmx8m -Xmn4m") {
+    FILE *log = open_logged_heap("-XX:GCStressInterval=1");
+    FOR(i, 8) new_pair(i);
+    check_matches(log, PAUSE("0", "Young \\(Stress\\)") ANY_PAUSES PAUSE("7", "Full \\(Stress\\)"));
+
+    log = open_logged_heap("-XX:MaxTenuringThreshold=0");
+    void *live = new_bytes(3 * MIB);
+    TN_ROOTS(mutator, &live);
+    collect_full();
+    live = new_list(PAIRS_IN(2 * MIB));
+    collect_young();
+    CHECK_CONTAINS(contents(log), "Pause Full (Promotion Failure)");
+    FOR(i, 20) live = new_list(PAIRS_IN(MIB));
+    CHECK_CONTAINS(contents(log), "Pause Full (Ergonomics)");
+}
+
+/* How many bytes a heap's life writes to a standard stream. */
+static size_t written_to(int stream, const char *options) {
+    FILE *file = tmpfile();
+    int saved = dup(stream);
+    dup2(fileno(file), stream);
+    open_heap(options);
+    shake();
+    close_heap();
+    dup2(saved, stream);
+    return strlen(contents(file));
+}
+
+TEST(the_log_goes_where_it_is_sent, OWN_HEAP) {
+    CHECK(written_to(STDOUT_FILENO, "-Xlog:gc"));
+    CHECK(!written_to(STDERR_FILENO, "-Xlog:gc"));
+    CHECK(written_to(STDERR_FILENO, "-Xlog:gc:stderr"));
+    CHECK(!written_to(STDOUT_FILENO, ""));
+    CHECK(!written_to(STDOUT_FILENO, "-Xlog:gc -Xlog:disable"));
+    setenv("TENURE_OPTIONS", "-Xlog:gc", true);
+    CHECK(written_to(STDOUT_FILENO, ""));
+}
+
+TEST(no_signal_handler_is_installed, ANY) {
+    shake();
+    for (int number = 1; number <= SIGRTMAX; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0)
+            CHECK(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN);
+    }
+}

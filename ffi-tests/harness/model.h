@@ -1,0 +1,50 @@
+/* Objects of every kind, each with a shadow outside the heap that says what it must hold. Any
+ * thread may use any object. */
+#ifndef MODEL_H
+#define MODEL_H
+
+#include "harness.h"
+
+typedef enum { RECORD, ALIGNED, WIDE, VECTOR, STRUCTS, VALUES, EXTERNAL, DATA, KINDS } kind;
+
+typedef struct shadow shadow;
+
+/* The start of every object. */
+typedef struct {
+    tn_array_header header; /* The length is unused in all but arrays. */
+    shadow *shadow;
+} node;
+
+/* A root or a slot's content: a word, and the shadow of what it refers to, if it does. */
+typedef struct {
+    void *word;
+    shadow *target;
+} edge;
+
+/* Sets this thread's generator. */
+void seed_random(uint64_t seed);
+uint64_t random_below(uint64_t limit);
+
+void define_model_klasses(void);
+/* May collect. `length` counts slots, or words of data; kinds of a fixed size ignore it. */
+edge new_node(kind, size_t length);
+size_t node_size(const shadow *);
+size_t slot_count(const shadow *);
+
+/* None of the rest collects. Each checks what it touches against the shadows. */
+node *checked_node(edge);
+edge read_slot(edge holder, size_t index);
+/* Uses any barrier that suits the holder. */
+void write_slot(edge holder, size_t index, edge value);
+/* A non-reference for a slot of `holder`, with the address that `value` refers to. */
+edge decoy_for(edge holder, edge value);
+/* Fills or moves a run of a vector's slots. */
+void write_run(edge holder, edge value);
+void hash_node(edge);
+void change_host_bits(edge);
+
+/* Checks all that the roots reach, while no other thread runs, and gives its size. Cuts the edges
+ * to whatever lies beyond the first `budget` bytes. */
+size_t check_graph(const edge *roots, size_t count, size_t budget);
+
+#endif

@@ -1,0 +1,83 @@
+//! C, as Clang reads the header, and Rust agree on every struct and constant.
+
+use memoffset::span_of;
+use tenure::abi;
+
+#[allow(dead_code, non_camel_case_types, clippy::all)]
+mod c {
+    include!(concat!(env!("OUT_DIR"), "/header.rs"));
+}
+
+/// The names that follow `keyword` in the translated header.
+fn declared(keyword: &str) -> Vec<&'static str> {
+    let header = include_str!(concat!(env!("OUT_DIR"), "/header.rs"));
+    let rests = header.split(keyword).skip(1);
+    sorted(rests.filter_map(|rest| rest.trim_start().split([' ', ':']).next()).collect())
+}
+
+fn sorted(mut names: Vec<&str>) -> Vec<&str> {
+    names.sort();
+    names
+}
+
+/// Compares each pair of structs, and gives the C names.
+macro_rules! compare {
+    ($($c:ident = $rust:ident { $($field:ident)* })*) => {
+        vec![$({
+            // These compile only if the list has every field of both.
+            let _ = |c::$c { $($field: _),* }, abi::$rust { $($field: _),* }| ();
+            let name = stringify!($c);
+            assert_eq!(size_of::<c::$c>(), size_of::<abi::$rust>(), "the size of {name}");
+            assert_eq!(align_of::<c::$c>(), align_of::<abi::$rust>(), "the alignment of {name}");
+            $(assert_eq!(
+                span_of!(c::$c, $field),
+                span_of!(abi::$rust, $field),
+                "the bytes of {name}.{}",
+                stringify!($field)
+            );)*
+            name
+        }),*]
+    };
+}
+
+#[test]
+fn every_struct_agrees() {
+    let mut compared = compare! {
+        tn_header = Header { mark host klass }
+        tn_array_header = ArrayHeader { header length }
+        tn_frame = Frame { previous slots count }
+        tn_mutator = MutatorPrefix { top limit poll heap_base heap_size cards frames }
+        tn_klass = KlassPrefix { header inline_size inline_length fixed_size element_size }
+        tn_encoding = EncodingDesc { box_mask box_value tag_mask reference_tags displacement }
+        tn_tagged_slot = TaggedSlot { slot tag }
+        tn_klass_desc = KlassDesc {
+            name size refs ref_count element_size element_refs element_ref_count
+            tagged tagged_count element_tagged element_tagged_count
+            reference_tags reference_tag_count trace data alignment host_bits
+        }
+        tn_stats = Stats {
+            used committed capacity max_capacity eden_used eden_capacity
+            survivor_used survivor_capacity old_used old_capacity tenuring_threshold
+            allocated promoted young_collections full_collections compactions promotion_failures
+            young_pause_ns full_pause_ns longest_pause_ns
+            tlab_refills shared_allocations worker_threads
+        }
+    };
+    let opaque = ["tn_handle", "tn_heap", "tn_visitor"];
+    compared.extend(opaque);
+    assert_eq!(sorted(compared), declared("pub struct "));
+}
+
+#[test]
+fn every_constant_agrees() {
+    let constants = [
+        ("TN_WATCHED", c::TN_WATCHED, abi::WATCHED.into()),
+        ("TN_COLLECT_YOUNG", c::TN_COLLECT_YOUNG, abi::Collection::TN_COLLECT_YOUNG as u32),
+        ("TN_COLLECT_FULL", c::TN_COLLECT_FULL, abi::Collection::TN_COLLECT_FULL as u32),
+    ];
+    for (name, in_c, in_rust) in constants {
+        assert_eq!(in_c, in_rust, "{name}");
+    }
+    assert_eq!(sorted(constants.map(|constant| constant.0).into()), declared("pub const "));
+    assert_eq!(size_of::<c::tn_collection>(), size_of::<abi::Collection>());
+}
