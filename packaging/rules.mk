@@ -1,0 +1,10 @@
+.PHONY: install test-install
+
+# The paths go through the environment, which needs no quoting.
+install: export PREFIX := $(PREFIX)
+install: export DESTDIR := $(DESTDIR)
+install: all
+	packaging/install.sh $(VERSION)
+
+test-install: all
+	MAKE='$(MAKE)' packaging/test.sh $(VERSION)
