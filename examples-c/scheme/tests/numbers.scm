@@ -1,0 +1,15 @@
+;; Integers and flonums.
+(define (show x) (write x) (newline))
+
+(show (list (+) (*) (- 5) (+ 1 2 3) (- 10 1 2) (* 2 3 4) (/ 12 2 3) (/ 2)))
+(show (list (quotient -7 2) (remainder -7 2) (modulo -7 2) (modulo 7 -2)))
+(show (list (+ 1152921504606846974 1) (* 4294967296 -4)))
+(show (list (+ 1 0.5) (* 2.0 3) (+ 0.1 0.2) 1e21 (- 0.0)))
+(show (list (/ 1 0.0) (< +nan.0 1) (>= +nan.0 1) (= +inf.0 +inf.0)))
+(show (list (< 1 2 3) (< 1 3 2) (= 1 1.0) (>= 2 2 1) (<= 2.5 2) (zero? 0.0)))
+(show (apply < '(1152921504606846974 1152921504606846975)))
+(show (list (sqrt 16) (sqrt 2.25) (expt 2 59) (expt 2 -1)))
+(show (list (round 2.5) (floor -1.5) (exact (truncate 3.7)) (inexact 3)))
+(show (list (min 3 1 2) (max 3 4) (abs -2) (gcd 12 18) (odd? -3) (integer? 2.0)))
+(show (list (number->string -255 16) (number->string 2.5)))
+(show (map string->number '("12" "-1.5e2" ".5" "-" "1x" "")))
