@@ -12,7 +12,7 @@ HOST_CC = $(CC) -std=c11 $(WARNINGS) $(CFLAGS) -pthread
 TENURE_CFLAGS := -Iinclude
 TENURE_LIBS := -Lbuild/lib -ltenure -Wl,-rpath,'$$ORIGIN/../lib'
 
-.PHONY: all generate clean
+.PHONY: all generate clean test tools lint test-rust
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) build/lib/libtenure.a
@@ -27,6 +27,22 @@ $(LIBRARY): target/release/libtenure.so
 
 build/lib/libtenure.a: target/release/libtenure.a
 	install -D -m 644 $< $@
+
+test: tools
+	$(MAKE) lint test-rust test-ffi test-examples test-benches test-install
+
+tools:
+	tools/install-tools
+
+lint:
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	build/venv/bin/ruff check --no-cache .
+	build/venv/bin/ruff format --no-cache --check .
+	build/venv/bin/mypy --strict --cache-dir build/mypy benches
+
+test-rust:
+	$(CARGO) test --locked --package tenure --package generate
 
 generate:
 	$(CARGO) run --quiet --package generate

@@ -59,30 +59,31 @@ TN_INLINE bool tn_fits_(tn_mutator *mutator, uintptr_t top, size_t size) {
     return top + size <= __atomic_load_n(&mutator->limit, __ATOMIC_RELAXED);
 }
 
-/* Takes `size` bytes, which fit, and zeroes them from word `first` on. */
-TN_INLINE tn_word_ *tn_bump_(tn_mutator *mutator, uintptr_t top, const tn_klass *klass, size_t size,
-                             size_t first) {
+/* Takes `size` bytes, which fit, and writes the header. */
+TN_INLINE tn_word_ *tn_bump_(tn_mutator *mutator, uintptr_t top, const tn_klass *klass,
+                             size_t size) {
     tn_word_ *words = (tn_word_ *)top;
     /* Opaque, so that the optimiser cannot keep only the end address and derive the object. */
     __asm__("" : "+r"(words));
     words[0] = klass->header;
-    size_t rest = size - first * 8;
-    char *body = (char *)(words + first);
-    if (__builtin_constant_p(size) && size <= 128) {
-        for (size_t i = first; i < size / 8; i++) words[i] = 0;
-    } else if (rest > 64) {
-        __builtin_memset(body, 0, rest);
-    } else if (rest > 32) { /* Overlapping stores cover every length without a loop. */
-        __builtin_memset(body, 0, 32);
-        __builtin_memset(body + rest - 32, 0, 32);
-    } else if (rest > 8) {
-        __builtin_memset(body, 0, 16);
-        __builtin_memset(body + rest - 16, 0, 16);
-    } else if (rest) {
-        __builtin_memset(body, 0, 8);
-    }
     mutator->top = top + size;
     return words;
+}
+
+/* Zeroes words. Overlapping stores cover the short lengths with no loop or call. */
+TN_INLINE void tn_zero_(tn_word_ *words, size_t bytes) {
+    char *start = (char *)words;
+    if (bytes > 64) {
+        __builtin_memset(start, 0, bytes);
+    } else if (bytes > 32) {
+        __builtin_memset(start, 0, 32);
+        __builtin_memset(start + bytes - 32, 0, 32);
+    } else if (bytes > 8) {
+        __builtin_memset(start, 0, 16);
+        __builtin_memset(start + bytes - 16, 0, 16);
+    } else if (bytes) {
+        __builtin_memset(start, 0, 8);
+    }
 }
 
 /* Allocates an object of a klass that has no elements. */
@@ -90,15 +91,27 @@ TN_INLINE void *tn_alloc(tn_mutator *mutator, const tn_klass *klass) {
     uintptr_t top = mutator->top;
     size_t size = klass->inline_size;
     if (TN_UNLIKELY(!tn_fits_(mutator, top, size))) return tn_alloc_slow(mutator, klass);
-    return tn_bump_(mutator, top, klass, size, 1);
+    tn_word_ *words = tn_bump_(mutator, top, klass, size);
+    tn_zero_(words + 1, size - 8);
+    return words;
 }
 
 TN_INLINE void *tn_new_(tn_mutator *mutator, const tn_klass *klass, size_t type_size) {
     uintptr_t top = mutator->top;
     size_t size = (type_size + 7) & ~(size_t)7;
-    if (TN_UNLIKELY(klass->inline_size != size || !tn_fits_(mutator, top, size)))
-        return tn_new_slow(mutator, klass, type_size);
-    return tn_bump_(mutator, top, klass, size, 1);
+    tn_word_ *words;
+    if (TN_UNLIKELY(klass->inline_size != size || !tn_fits_(mutator, top, size))) {
+        words = (tn_word_ *)tn_new_slow(mutator, klass, type_size);
+        if (!words || size > 128) return words;
+    } else {
+        words = tn_bump_(mutator, top, klass, size);
+    }
+    /* After the paths have joined, the compiler can see which of these the host overwrites. */
+    if (size > 128)
+        tn_zero_(words + 1, size - 8);
+    else
+        _Pragma("GCC unroll 16") for (size_t i = 1; i < size / 8; i++) words[i] = 0;
+    return words;
 }
 
 /* tn_alloc with the size known at compile time, which lets the compiler drop dead zeroing. */
@@ -110,8 +123,9 @@ TN_INLINE void *tn_alloc_array(tn_mutator *mutator, const tn_klass *klass, size_
     size_t size = (klass->fixed_size + length * klass->element_size + 7) & ~(size_t)7;
     if (TN_UNLIKELY(length >= klass->inline_length || !tn_fits_(mutator, top, size)))
         return tn_alloc_array_slow(mutator, klass, length);
-    tn_word_ *words = tn_bump_(mutator, top, klass, size, 2);
+    tn_word_ *words = tn_bump_(mutator, top, klass, size);
     words[1] = length;
+    tn_zero_(words + 2, size - 16);
     return words;
 }
 

@@ -29,9 +29,8 @@ pub unsafe extern "C" fn tn_root_add(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_root_remove(heap: *mut Heap, slots: *mut c_void) -> bool {
     // SAFETY: the caller's contract.
-    report(|| {
-        unsafe { required(heap, "heap") }?.world().roots().remove(slots as usize).map(|()| true)
-    })
+    let heap = unsafe { required(heap, "heap") };
+    report(|| heap?.world().roots().remove(slots as usize).map(|()| true))
 }
 
 /// As `tn_root_add`, for slots that stop being roots when this thread detaches.

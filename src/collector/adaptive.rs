@@ -12,11 +12,11 @@ use crate::mutator::Pause;
 use crate::object::MAX_AGE;
 use crate::options::{Given, M};
 use crate::space::{REGION_SIZE, Space};
-use crate::trace::{AgeTable, Scavenged};
+use crate::trace::{AgeTable, Marked, Scavenged};
 use std::time::Instant;
 
 /// Eden's size when it costs nothing. Smaller ones spend more on fixed costs than they save.
-const BASE_EDEN: usize = 4 * M;
+pub const BASE_EDEN: usize = 4 * M;
 /// The least free capacity after a full collection.
 const MIN_HEADROOM: usize = 12 * M;
 /// The survival rates at which promotion in place starts and stops.
@@ -52,6 +52,8 @@ pub(super) struct Adaptive {
     young_cost: f64,
     /// The seconds that the last full collection took.
     full_pause: f64,
+    /// What it found live.
+    live: usize,
     /// A decaying maximum of the bytes that had the age to stay young.
     survivor_demand: usize,
     stayed_young: AgeTable,
@@ -74,6 +76,7 @@ impl Adaptive {
             young_share: 0.0,
             young_cost: 0.0,
             full_pause: 0.0,
+            live: 0,
             survivor_demand: 0,
             stayed_young: AgeTable::default(),
             futile_age: MAX_AGE,
@@ -158,14 +161,14 @@ impl Adaptive {
         &mut self,
         pause: &Pause,
         allocated: usize,
-        survived: usize,
+        marked: &Marked,
         live: usize,
         sizes: &Sizes,
         bounds: &Bounds,
     ) -> usize {
-        let survived = survived.saturating_sub(sizes.survivor_used);
+        let survived = marked.young_bytes.saturating_sub(sizes.survivor_used);
         self.full_pause = self.account(pause, allocated, survived, sizes).0;
-        self.stayed_young = AgeTable::default();
+        (self.live, self.stayed_young) = (live, AgeTable::default());
         let Cycle { paused, running, .. } = std::mem::take(&mut self.cycle);
         // Time in pauses falls in proportion as the free capacity rises.
         let headroom = sizes.capacity.saturating_sub(live).max(MIN_HEADROOM) as f64;
@@ -173,8 +176,11 @@ impl Adaptive {
             .min(headroom * 4.0 + live as f64);
         let permitted = bounds.capacities_around(live);
         let young = *bounds.young(live + MIN_HEADROOM, None).start();
+        // Bytes that marking never reads earn half as much free space as the others.
+        let most = permitted.end().saturating_sub(marked.unread_bytes / 2) + MIN_HEADROOM;
         (live + needed as usize)
-            .clamp(*permitted.start(), *permitted.end())
+            .min(most)
+            .max(*permitted.start())
             .max(live + MIN_HEADROOM.max(young / 2 * 3))
     }
 
@@ -185,16 +191,15 @@ impl Adaptive {
         if sizes.in_place || self.futile_age == 1 && !probing { 0 } else { self.futile_age }
     }
 
-    /// The bytes that eden could take now.
+    /// The bytes that eden could take now, leaving room for copies of its survivors.
     fn eden_room(&self, space: &Space, capacity: usize) -> usize {
-        let supply = space.supply();
-        let (sparse, holey) = supply.hole_bytes();
-        let empty = capacity.saturating_sub(supply.pool.used_bytes()) + sparse;
+        let room = room(space, capacity);
         if self.in_place {
-            return empty + holey;
+            return room;
         }
-        // Copies go into holes first, and need empty regions for the rest.
-        empty.min(((empty + holey) as f64 / (1.0 + self.survival)) as usize)
+        // Holes are for the copies; eden keeps to empty regions, which it leaves empty again.
+        let empty = capacity.saturating_sub(space.supply().pool.used_bytes());
+        empty.max(BASE_EDEN).min((room as f64 / (1.0 + self.survival)) as usize)
     }
 
     pub fn divide(&self, space: &Space, bounds: &Bounds, sizes: &mut Sizes) {
@@ -219,29 +224,36 @@ impl Adaptive {
         sizes.in_place = self.in_place;
     }
 
-    /// Whether a full eden is better dealt with by a full collection, given a waiting `request`.
+    /// Whether to collect the whole heap now, with eden full or just emptied, given a waiting `request`.
     pub fn prefers_full(&self, space: &Space, sizes: &Sizes, request: usize) -> bool {
         let allocated = space.eden.used();
         let survivors = (allocated as f64 * self.survival) as usize;
-        let supply = space.supply();
-        let (sparse, holey) = supply.hole_bytes();
-        let young = allocated + sizes.survivor_used;
-        let empty = (sizes.capacity + young + sparse).saturating_sub(supply.pool.used_bytes());
-        let room_after = (empty + holey).saturating_sub(survivors + sizes.survivor_used);
-        let eden_after = if self.in_place { room_after } else { room_after.min(empty) };
-        if eden_after < least_eden(sizes).min(sizes.eden)
-            || eden_after < request && space.old_bytes() != 0
+        let room_after = room(space, sizes.capacity + allocated).saturating_sub(survivors);
+        if room_after < least_eden(sizes).min(sizes.eden)
+            || room_after < request && space.old_bytes() != 0
         {
             return true;
         }
-        if self.pause_goal.is_some() || self.full_pause == 0.0 {
+        if self.pause_goal.is_some()
+            || room_after > sizes.capacity.saturating_sub(self.live) / 3 * 2
+        {
             return false;
+        }
+        if self.live == 0 {
+            // Only a full collection can justify the larger capacity that costly pauses ask for.
+            return self.young_share > 1.0 / (1.0 + self.time_ratio);
         }
         // Ending the cycle now has this cost for each byte; one more young collection must beat it.
         let cycle_cost = (self.cycle.paused + self.full_pause)
             / (self.cycle.allocated + allocated).max(1) as f64;
-        self.young_cost * survivors as f64 > cycle_cost * room_after as f64
+        self.young_cost * self.survival * sizes.eden as f64 > cycle_cost * room_after as f64
     }
+}
+
+/// The bytes of `capacity` that are in empty regions or in holes on offer.
+fn room(space: &Space, capacity: usize) -> usize {
+    let supply = space.supply();
+    (capacity + supply.hole_bytes()).saturating_sub(supply.pool.used_bytes())
 }
 
 /// With less room than this for eden, the heap counts as full.

@@ -42,7 +42,7 @@ impl Generational {
         this
     }
 
-    fn young_collection(&mut self, pause: &Pause) -> Outcome {
+    fn young_collection(&mut self, pause: &Pause, request: Request) -> Outcome {
         let (space, sizes) = (pause.space(), self.sizes);
         let (allocated, footprint) = (space.eden.used(), space.supply().pool.used_bytes());
         let copy_room = match self.adaptive {
@@ -71,7 +71,16 @@ impl Generational {
         self.sizes.tenuring_threshold =
             self.bounds.tenuring_threshold(&scavenged.stayed_young, self.sizes.survivor);
         self.lower_threshold();
-        Outcome { promoted, promotion_failed, compacted: false }
+        let old_is_full = self
+            .adaptive
+            .as_ref()
+            .is_some_and(|adaptive| adaptive.prefers_full(space, &self.sizes, request.bytes));
+        let sequel = match request.cause {
+            _ if promotion_failed => Some(Cause::PromotionFailure),
+            Cause::AllocationFailure if old_is_full => Some(Cause::Ergonomics),
+            _ => None,
+        };
+        Outcome { promoted, promotion_failed, sequel, compacted: false }
     }
 
     fn full_collection(&mut self, pause: &Pause, request: Request) -> Outcome {
@@ -82,15 +91,16 @@ impl Generational {
 
         let pins = Pins::find(pause);
         self.retained = Retained::default();
-        let survived = trace::mark(pause, &self.workers, &pins);
+        let marked = trace::mark(pause, &self.workers, &pins);
         let (live, footprint) = trace::sweep_regions(pause, &self.workers);
 
-        self.average_promoted = self.average_promoted.min((self.average_promoted + survived) / 2);
+        self.average_promoted =
+            self.average_promoted.min((self.average_promoted + marked.young_bytes) / 2);
         self.sizes.survivor_used = 0;
         let shrink_at_once = request.cause == Cause::Explicit;
         let wanted = match &mut self.adaptive {
             Some(adaptive) => {
-                adaptive.learn_full(pause, allocated, survived, live, &self.sizes, &self.bounds)
+                adaptive.learn_full(pause, allocated, &marked, live, &self.sizes, &self.bounds)
             }
             None => self.bounds.fixed_capacity(live, self.average_promoted, self.sizes.capacity),
         };
@@ -99,8 +109,8 @@ impl Generational {
             if shrink_at_once { wanted } else { wanted.max(self.sizes.capacity / 8 * 7) };
 
         let holes = footprint - live;
-        let fragmented =
-            holes > M && (stranded.min(holes) > footprint / 4 || footprint > self.sizes.capacity);
+        let fragmented = holes > M
+            && (stranded.min(holes) > footprint / 4 || footprint > self.sizes.capacity / 4 * 5);
         let compacted = request.depth == Depth::Compacting || fragmented;
         if compacted {
             let most_live = if request.depth == Depth::Compacting { REGION_SIZE } else { DENSE };
@@ -136,7 +146,8 @@ impl Collector for Generational {
         let old_is_full = self.average_promoted > self.sizes.old.saturating_sub(space.old_bytes());
         let go_full = match &self.adaptive {
             Some(adaptive) if request.cause == Cause::AllocationFailure => {
-                adaptive.prefers_full(space, &self.sizes, request.bytes)
+                // Sparse survivors are copied first, or they would turn eden's regions into holes.
+                self.sizes.in_place && adaptive.prefers_full(space, &self.sizes, request.bytes)
             }
             Some(_) => space.old_bytes() > self.sizes.capacity,
             None => old_is_full,
@@ -151,7 +162,7 @@ impl Collector for Generational {
 
     fn collect(&mut self, pause: &Pause, request: Request) -> Outcome {
         let outcome = match request.depth {
-            Depth::Young => self.young_collection(pause),
+            Depth::Young => self.young_collection(pause, request),
             _ => self.full_collection(pause, request),
         };
         let space = pause.space();

@@ -45,6 +45,8 @@ pub struct Outcome {
     pub promoted: usize,
     pub compacted: bool,
     pub promotion_failed: bool,
+    /// Why a full collection must follow at once, if one must.
+    pub sequel: Option<Cause>,
 }
 
 pub trait Collector: Send {

@@ -1,5 +1,6 @@
 //! The generations' budgets, the bounds that options put on them, and HotSpot's fixed ratios.
 
+use super::adaptive::BASE_EDEN;
 use crate::object::MAX_AGE;
 use crate::options::{Given, M};
 use crate::space::{REGION_SIZE, Space};
@@ -29,7 +30,7 @@ pub struct Sizes {
 impl Sizes {
     /// Opens an empty eden with these budgets.
     pub(super) fn apply(&self, space: &Space) {
-        space.eden.reset(self.eden, self.in_place);
+        space.eden.reset(self.eden, if self.in_place { 0 } else { self.capacity + BASE_EDEN });
         space.old_limit.store(self.old, Relaxed);
         space.largest_young.store(self.largest_young, Relaxed);
     }

@@ -43,11 +43,7 @@ impl Heap {
             space.epoch.fetch_add(1, Relaxed);
             verify(self.given.verify_after, "after", id);
 
-            next = outcome.promotion_failed.then_some(Request {
-                depth: Depth::Full,
-                cause: Cause::PromotionFailure,
-                ..request
-            });
+            next = outcome.sequel.map(|cause| Request { depth: Depth::Full, cause, ..request });
             let sizes = collector.sizes();
             let event = Event {
                 id,

@@ -4,7 +4,7 @@ use super::RootVisitor;
 use crate::error::{Result, ensure};
 use crate::object::{Slot, SlotVisitor, Visitor, WORD};
 use crate::space::Space;
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::c_void;
 
 /// Reports roots with `tn_visit`, `tn_visit_range` and `tn_visit_ambiguous`. It runs in pauses, on
@@ -39,11 +39,11 @@ impl RootSet {
             "the count overflows"
         } else if space.reserved().contains(&slots) {
             "the slots are inside the heap, where they may move"
-        } else if self.runs.contains_key(&slots) {
-            "the slots are already registered"
-        } else {
-            self.runs.insert(slots, (count, name));
+        } else if let Entry::Vacant(entry) = self.runs.entry(slots) {
+            entry.insert((count, name));
             return Ok(());
+        } else {
+            "the slots are already registered"
         };
         Err(format!("root {name:?}: {fault}"))
     }

@@ -6,7 +6,7 @@
 use super::Mutator;
 use crate::object::{Span, WORD};
 use crate::options::Given;
-use crate::space::{Holes, REGION_SIZE, Space};
+use crate::space::{Holes, PARSE_STRIDE, REGION_SIZE, Space};
 use std::sync::atomic::Ordering::Relaxed;
 
 const MIN_SIZE: usize = 2 << 10;
@@ -47,7 +47,7 @@ pub struct TlabCounts {
 }
 
 pub(super) struct Tlab {
-    /// The buffer is from the prefix's `top` to here. The prefix's `limit` is this or 0.
+    /// The buffer is from the prefix's `top` to here. The prefix's `limit` is no further.
     end: usize,
     size: usize,
     /// A buffer with more left than this is not given up for an object that does not fit.
@@ -166,10 +166,14 @@ impl Mutator {
             return space.eden.allocate(space, bytes, bytes, insist);
         }
         let mut buffer = self.buffer(&tlab);
-        let memory =
-            buffer.take(bytes).or_else(|| tlab.miss(space, policy, &mut buffer, bytes, insist))?;
+        let memory = match buffer.take(bytes) {
+            Some(memory) => memory,
+            None => tlab.miss(space, policy, &mut buffer, bytes, insist)?,
+        };
         self.top().store(buffer.start(), Relaxed);
-        self.limit().store(if policy.inline { buffer.end() } else { 0 }, Relaxed);
+        space.regions.add_parse_point(memory.start());
+        let limit = buffer.end().min(buffer.start() + PARSE_STRIDE);
+        self.limit().store(if policy.inline { limit } else { 0 }, Relaxed);
         Some(memory)
     }
 

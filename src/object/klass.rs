@@ -40,7 +40,7 @@ pub enum Shape {
 #[repr(C, align(64))]
 pub struct Klass {
     pub prefix: KlassPrefix,
-    /// Bit `n` is set if word `n` is a reference. Not used for `Shape::General`.
+    /// Bit `63 - n` is set if word `n` is a reference. Not used for `Shape::General`.
     pub(super) ref_words: u64,
     pub shape: Shape,
     pub has_trace_callback: bool,
@@ -62,7 +62,7 @@ impl Klass {
         };
         let ref_words = match shape {
             Shape::General => 0,
-            _ => fixed.fields.iter().map(|field| 1 << (field.offset / WORD)).sum(),
+            _ => fixed.fields.iter().map(|field| 1 << (63 - field.offset / WORD)).sum(),
         };
         let size = fixed.size.next_multiple_of(WORD);
         let inline = !layout.aligned && size <= inline_limit;

@@ -11,9 +11,8 @@ impl Klass {
     pub fn each_masked_slot(&self, object: ObjectRef, mut visit: impl FnMut(Slot)) {
         let mut words = self.ref_words;
         while words != 0 {
-            let word = words.ilog2();
-            words ^= 1 << word;
-            visit(object.slot(word as usize * WORD));
+            visit(object.slot((63 - words.trailing_zeros() as usize) * WORD));
+            words &= words - 1;
         }
     }
 

@@ -30,10 +30,8 @@ pub fn verify(pause: &Pause) -> Result<()> {
     for &region in &regions {
         for address in space.spare.ones(region.range()) {
             // SAFETY: `check_region` found an object there.
-            verifier.check_references(
-                unsafe { ObjectRef::at(address) },
-                logged_whole.contains(&address),
-            )?;
+            let object = unsafe { ObjectRef::at(address) };
+            verifier.check_references(object, logged_whole.contains(&address))?;
         }
         space
             .cards

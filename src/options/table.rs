@@ -55,8 +55,8 @@ options! {
         min_free_ratio: usize = "MinHeapFreeRatio", Kind::Count(0, 99), "25",
             "The least of the capacity, in percent, that a full collection leaves free.";
         max_free_ratio: usize = "MaxHeapFreeRatio", Kind::Count(0, 100), "50; 100 if `GCTimeRatio` is given",
-            "The most of the capacity, in percent, that a full collection leaves free, except \
-             that room for a small young generation always is.";
+            "The most of the capacity, in percent, that a full collection leaves free. \
+             Adaptive sizing adds 12m to it.";
     }
     "Generations" {
         new_size: usize = "NewSize", Kind::Size(256 * K, MAX_HEAP), "adaptive",

@@ -5,8 +5,8 @@ use super::{Purpose, REGION_SIZE, Space};
 use crate::object::{Span, WORD};
 use crossbeam_utils::CachePadded;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// The shared span is one word: its address in words, above this many bits of length in words.
 const LENGTH_BITS: u32 = (REGION_SIZE / WORD).ilog2() + 1;
@@ -20,8 +20,8 @@ pub struct Eden {
     claimed: AtomicUsize,
     /// The part of `claimed` that is known to hold no object.
     unused: AtomicUsize,
-    /// Whether to fill the holes of old regions before taking empty ones.
-    frugal: AtomicBool,
+    /// With this many bytes of regions in use, the holes of old regions come before empty ones.
+    frugal_above: AtomicUsize,
 }
 
 fn pack(span: Span) -> usize {
@@ -36,9 +36,9 @@ fn unpack(packed: usize) -> Span {
 
 impl Eden {
     /// Starts again, empty. The world is stopped, and `retire` has been called.
-    pub fn reset(&self, capacity: usize, frugal: bool) {
+    pub fn reset(&self, capacity: usize, frugal_above: usize) {
         self.capacity.store(capacity, Relaxed);
-        self.frugal.store(frugal, Relaxed);
+        self.frugal_above.store(frugal_above, Relaxed);
         self.claimed.store(0, Relaxed);
         self.unused.store(0, Relaxed);
     }
@@ -88,12 +88,10 @@ impl Eden {
         insist: bool,
     ) -> Option<()> {
         self.claim(REGION_SIZE, insist).then_some(())?;
-        let region = space.supply().take(
-            space,
-            Purpose::Eden,
-            frugal && self.frugal.load(Relaxed),
-            usize::MAX,
-        );
+        let mut supply = space.supply();
+        let frugal = frugal && supply.pool.used_bytes() >= self.frugal_above.load(Relaxed);
+        let region = supply.take(space, Purpose::Eden, frugal, usize::MAX);
+        drop(supply);
         let Some(region) = region else {
             self.unclaim(REGION_SIZE);
             return None;

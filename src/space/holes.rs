@@ -1,10 +1,13 @@
 //! Sweeping a region for its holes, and bumping through them.
 
-use super::{Purpose, REGION_SIZE, Region, Space};
+use super::{Bitmap, CARD, Purpose, REGION_SIZE, Region, Space};
 use crate::object::{ObjectRef, Span, WORD};
+use crate::os::prefetch;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A smaller gap between objects is never allocated into.
-pub const MIN_HOLE: usize = 32;
+const MIN_HOLE: usize = 32;
+const BIG_HOLE: usize = 256;
 /// With this much in holes that were too small, an allocator stops asking for more of them.
 const HOARD: usize = 4 * REGION_SIZE;
 /// An object up to this size is expected to fit most holes.
@@ -104,8 +107,20 @@ impl Holes {
         bytes > SMALL_OBJECT && self.classes & !(u64::MAX << size_class(bytes)) != 0
     }
 
+    /// Adds the holes of a region that the caller owns. Finding small ones means reading most of
+    /// the live objects, so it is skipped when the big ones have most of the free bytes.
     pub fn sweep(&mut self, space: &Space, region: Region) {
-        space.each_hole(region, MIN_HOLE, |hole| self.put(hole));
+        let (before, free) = (self.bytes, REGION_SIZE - space.regions.live_bytes(region));
+        space.each_hole(region, BIG_HOLE, |hole| self.put(hole));
+        let enough = self.bytes - before >= free / 4 * 3;
+        space.regions.set_swept(region, if enough { BIG_HOLE } else { MIN_HOLE });
+        if !enough {
+            space.each_hole(region, MIN_HOLE, |hole| {
+                if hole.len() < BIG_HOLE {
+                    self.put(hole);
+                }
+            });
+        }
     }
 }
 
@@ -123,18 +138,37 @@ impl Space {
         if self.regions.live_bytes(region) == 0 {
             return gap(region.start(), region.end());
         }
-        let (klasses, mut starts) = (self.klasses(), self.live.ones(region.range()));
-        let mut object = starts.next().unwrap_or(region.end());
-        gap(region.start(), object);
-        while object != region.end() {
-            let next = starts.next().unwrap_or(region.end());
-            // Objects that start close together need not be read.
-            if next - object > least {
-                // SAFETY: a live bit marks an object.
-                gap(object + klasses.size_of(unsafe { ObjectRef::at(object) }), next);
+        // SAFETY: a live bit marks an object.
+        let end_of = |start| start + self.klasses().size_of(unsafe { ObjectRef::at(start) });
+        // Objects that start close together need not be read. The others wait here, each with the
+        // start of the next, while their headers load.
+        let (mut waiting, mut count) = ([(0, 0); 64], 0);
+        let mut previous = self.live.ones(region.range()).next().unwrap_or(region.end());
+        gap(region.start(), previous);
+        for card in (previous / CARD * CARD..region.end()).step_by(CARD) {
+            let mut starts = self.live.word(card).load(Relaxed);
+            // A big gap within one card leaves a whole quarter of its word clear.
+            let crowded =
+                least >= BIG_HOLE && (0..4).all(|quarter| (starts >> (16 * quarter)) as u16 != 0);
+            let last = crowded.then(|| card + starts.ilog2() as usize * WORD);
+            for next in Bitmap::addresses(card, &mut starts) {
+                if next - previous > least {
+                    prefetch(previous);
+                    waiting[count] = (previous, next);
+                    count += 1;
+                    if count == waiting.len() {
+                        waiting.iter().for_each(|&(object, next)| gap(end_of(object), next));
+                        count = 0;
+                    }
+                }
+                previous = last.unwrap_or(next);
+                if crowded {
+                    break;
+                }
             }
-            object = next;
         }
+        waiting[..count].iter().for_each(|&(object, next)| gap(end_of(object), next));
+        gap(end_of(previous), region.end());
     }
 }
 

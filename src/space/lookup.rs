@@ -1,8 +1,7 @@
 //! From an address to the object around it, while the world is stopped.
 
-use super::holes::MIN_HOLE;
 use super::{Kind, Region, Space};
-use crate::object::{HeaderWord, ObjectRef};
+use crate::object::ObjectRef;
 use std::ops::Range;
 
 impl Space {
@@ -48,7 +47,7 @@ impl Space {
         let mut at = region.start();
         for live in self.live_objects(region).map(Some).chain([None]) {
             let end = live.map_or(region.end(), ObjectRef::address);
-            if kind == Kind::Young && end >= at + MIN_HOLE {
+            if kind == Kind::Young && end >= at + self.regions.least_hole(region) {
                 while at < end {
                     // SAFETY: the holes of a young region are sequences of objects and fillers.
                     let object = unsafe { ObjectRef::at(at) };
@@ -95,7 +94,7 @@ impl<'a> Locator<'a> {
                 return None;
             }
             let end = space.live.ones(address..region.end()).next().unwrap_or(region.end());
-            if end - start < MIN_HOLE {
+            if end - start < space.regions.least_hole(region) {
                 return None;
             }
             self.walked = start..end;
@@ -105,20 +104,13 @@ impl<'a> Locator<'a> {
 
     fn walk_to(&mut self, address: usize) -> Option<ObjectRef> {
         let klasses = self.space.klasses();
-        // While the header repeats, the next address does not wait for a load.
-        let (mut repeated, mut size) = (None::<HeaderWord>, 0);
-        let mut at = self.walked.start;
+        let mut at = self.walked.start.max(self.space.regions.parse_point_before(address));
         loop {
             // SAFETY: the holes of a young region are sequences of objects and fillers.
             let object = unsafe { ObjectRef::at(at) };
             let header = object.header();
-            if repeated != Some(header) {
-                std::hint::black_box(()); // Keeps this a branch, which the processor predicts.
-                size = header.filler_size().unwrap_or_else(|| klasses.size_of(object));
-                let fixed = header.filler_size().is_some() || !klasses.of(header).is_array();
-                repeated = fixed.then_some(header);
-                assert!(size != 0, "the heap is corrupt at {at:#x}: a header was overwritten");
-            }
+            let size = header.filler_size().unwrap_or_else(|| klasses.size_of(object));
+            assert!(size != 0, "the heap is corrupt at {at:#x}: a header was overwritten");
             if address < at + size {
                 self.walked.start = at;
                 return header.filler_size().is_none().then_some(object);

@@ -7,8 +7,8 @@
 //! 3. What lies between those objects is a hole. Both generations allocate by bumping through
 //!    holes, so a region may hold young and old objects; the header says which is which.
 //! 4. A region whose holes are being filled belongs to one allocator.
-//! 5. In a `Young` region, every hole of `MIN_HOLE` bytes or more is a sequence of objects and
-//!    fillers whenever the world is stopped.
+//! 5. In a `Young` region, every hole of its `least_hole` bytes or more is a sequence of objects
+//!    and fillers whenever the world is stopped.
 //! 6. A free region has no bits set in any table.
 
 mod bitmap;
@@ -26,7 +26,7 @@ pub use bitmap::{Bitmap, CARD};
 pub use eden::Eden;
 pub use holes::{Holes, Lab};
 pub use lookup::Locator;
-pub use region::{Kind, LARGE_OBJECT, REGION_SIZE, Region, Regions};
+pub use region::{Kind, LARGE_OBJECT, PARSE_STRIDE, REGION_SIZE, Region, Regions};
 pub use remembered::Remembered;
 pub use supply::{Purpose, Supply};
 

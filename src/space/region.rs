@@ -4,12 +4,15 @@ use super::table::Table;
 use crate::error::Result;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
 
 const SHIFT: u32 = 16;
 pub const REGION_SIZE: usize = 1 << SHIFT;
 /// An object that is allocated with more bytes than this is large.
 pub const LARGE_OBJECT: usize = REGION_SIZE / 2;
+
+/// A thread records where an object starts about this often, so that no walk of eden is long.
+pub const PARSE_STRIDE: usize = REGION_SIZE / 8;
 
 /// A region, by its first address.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -84,6 +87,10 @@ struct Facts {
     live_bytes: AtomicU32,
     /// For a large object's first region, how many it has; for a later one, how far back that is.
     run: AtomicU32,
+    /// The last sweep left gaps smaller than this alone.
+    least_hole: AtomicU32,
+    /// For each `PARSE_STRIDE`, the offset of some object or filler that starts in it, or 0.
+    parse_points: [AtomicU16; REGION_SIZE / PARSE_STRIDE],
     /// Changes each time the region is freed.
     epoch: AtomicU32,
 }
@@ -133,6 +140,35 @@ impl Regions {
     #[inline(always)]
     pub fn add_live_bytes(&self, region: Region, bytes: isize) {
         self.set_live_bytes(region, self.live_bytes(region).wrapping_add_signed(bytes));
+    }
+
+    pub(super) fn least_hole(&self, region: Region) -> usize {
+        self.facts.at(region.0).least_hole.load(Relaxed) as usize
+    }
+
+    /// Notes that an object or a filler starts at `address`, or will before the next pause.
+    #[inline(always)]
+    pub fn add_parse_point(&self, address: usize) {
+        let offset = address % REGION_SIZE;
+        self.facts.at(address).parse_points[offset / PARSE_STRIDE].store(offset as u16, Relaxed);
+    }
+
+    /// A parse point at or before `address` in its region, or else the region's start.
+    pub(super) fn parse_point_before(&self, address: usize) -> usize {
+        let offsets = self
+            .facts
+            .at(address)
+            .parse_points
+            .iter()
+            .map(|offset| usize::from(offset.load(Relaxed)));
+        Region::containing(address).0
+            + offsets.filter(|&offset| offset <= address % REGION_SIZE).max().unwrap_or(0)
+    }
+
+    pub(super) fn set_swept(&self, region: Region, least_hole: usize) {
+        let facts = self.facts.at(region.0);
+        facts.least_hole.store(least_hole as u32, Relaxed);
+        facts.parse_points.iter().for_each(|offset| offset.store(0, Relaxed));
     }
 
     pub(super) fn epoch(&self, region: Region) -> u32 {

@@ -27,19 +27,17 @@ pub struct Supply {
     /// Other old regions with holes that no allocator holds.
     holey: Vec<Region>,
     /// The free bytes in both lists.
-    sparse_bytes: usize,
-    holey_bytes: usize,
+    hole_bytes: usize,
 }
 
 impl Supply {
-    /// The free bytes in regions that are nearly empty, and in those that are not.
-    pub fn hole_bytes(&self) -> (usize, usize) {
-        (self.sparse_bytes, self.holey_bytes)
+    pub fn hole_bytes(&self) -> usize {
+        self.hole_bytes
     }
 
     /// The bytes in use that are neither among `object_bytes` nor on offer as holes.
     pub fn stranded_bytes(&self, object_bytes: usize) -> usize {
-        self.pool.used_bytes().saturating_sub(object_bytes + self.sparse_bytes + self.holey_bytes)
+        self.pool.used_bytes().saturating_sub(object_bytes + self.hole_bytes)
     }
 
     /// A region to sweep and fill. Small holes are used when `frugal`, or when nothing else is
@@ -57,12 +55,12 @@ impl Supply {
                 purpose == Purpose::Eden || space.regions.kind(region) == Kind::Old
             };
             let region = this.sparse.swap_remove(this.sparse.iter().rposition(usable)?);
-            this.sparse_bytes -= REGION_SIZE - space.regions.live_bytes(region);
+            this.hole_bytes -= REGION_SIZE - space.regions.live_bytes(region);
             Some(region)
         };
         let holey = |this: &mut Self| {
             let region = this.holey.pop()?;
-            this.holey_bytes -= REGION_SIZE - space.regions.live_bytes(region);
+            this.hole_bytes -= REGION_SIZE - space.regions.live_bytes(region);
             Some(region)
         };
         let fresh = |this: &mut Self| {
@@ -98,9 +96,11 @@ impl Supply {
 
     /// Hands the young regions to a young collection, which must `settle` each one.
     pub fn take_young(&mut self, space: &Space) -> Vec<Region> {
-        self.sparse.retain(|&region| space.regions.kind(region) == Kind::Old);
-        self.sparse_bytes =
-            self.sparse.iter().map(|&region| REGION_SIZE - space.regions.live_bytes(region)).sum();
+        for region in
+            self.sparse.extract_if(.., |&mut region| space.regions.kind(region) != Kind::Old)
+        {
+            self.hole_bytes -= REGION_SIZE - space.regions.live_bytes(region);
+        }
         std::mem::take(&mut self.young)
     }
 
@@ -149,10 +149,10 @@ impl Supply {
         }
         if live <= NEARLY_EMPTY {
             self.sparse.push(region);
-            self.sparse_bytes += REGION_SIZE - live;
+            self.hole_bytes += REGION_SIZE - live;
         } else if live <= NEARLY_FULL && !holds_young {
             self.holey.push(region);
-            self.holey_bytes += REGION_SIZE - live;
+            self.hole_bytes += REGION_SIZE - live;
         }
     }
 }

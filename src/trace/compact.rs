@@ -49,10 +49,10 @@ pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) 
     scan_host(pause, &with_callbacks, &mut |slot: Slot| record.push(slot.load()));
 
     regions.iter().for_each(|&region| slide(&forwarder, region));
-    // SAFETY: the objects have moved there.
-    with_callbacks
-        .iter_mut()
-        .for_each(|object| *object = unsafe { ObjectRef::at(forwarder.address(*object)) });
+    for object in &mut with_callbacks {
+        // SAFETY: the object has moved there.
+        *object = unsafe { ObjectRef::at(forwarder.address(*object)) };
+    }
 
     let mut holders = occupied;
     holders.retain(|&region| space.regions.kind(region) != Kind::Compacting);

@@ -1,13 +1,13 @@
 //! Marking the whole heap in place.
 //!
 //! 1. The live bitmap is cleared, once the pins have been resolved against it.
-//! 2. Setting an object's bit claims it, and touches only the bitmap.
-//! 3. A claimed object waits in a short queue while its cache line loads. Then it is made old,
-//!    counted in its region, and scanned.
+//! 2. Scanning an object stacks its referents without looking at them, so that the cache misses
+//!    on an object and on its bit are both taken while it waits in the queue.
+//! 3. The worker that sets an object's bit makes it old, counts it in its region, and scans it.
 //!
 //! Nothing is young afterwards, so the remembered set starts empty.
 
-use super::tasks::{self, CALLBACK, SLICE, TAG, Task, Tracer, drain};
+use super::tasks::{self, CALLBACK, SLICE, TAG, Task, Tracer, drain, prefetch_object};
 use super::workers::Scratch;
 use super::{Pins, Workers};
 use crate::mutator::{Pause, RootScope};
@@ -15,20 +15,24 @@ use crate::object::{Decoder, Klass, Klasses, ObjectRef, Shape, Slot};
 use crate::os::prefetch;
 use crate::space::{CARD, Space};
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
-const QUEUE: usize = 16;
+#[derive(Default)]
+pub struct Marked {
+    /// The live bytes that were young.
+    pub young_bytes: usize,
+    /// The live bytes of objects without references, past the first cache line of each.
+    pub unread_bytes: usize,
+}
 
 struct Context<'a> {
     space: &'a Space,
     /// Held around each trace callback.
     host: Mutex<()>,
-    young_bytes: AtomicUsize,
+    marked: Mutex<Marked>,
 }
 
-/// Marks all that is reachable, and returns how many bytes of it were young.
-pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins) -> usize {
+pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins) -> Marked {
     let space = pause.space();
     space.remembered.lock().unwrap().clear(space);
     for region in space.used_regions() {
@@ -41,13 +45,13 @@ pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins) -> usize {
             });
         }
     }
-    let context = Context { space, host: Mutex::default(), young_bytes: AtomicUsize::new(0) };
+    let context = Context { space, host: Mutex::default(), marked: Mutex::default() };
     match space.decoder().is_tagged() {
         true => trace::<true>(pause, workers, &context, pins),
         false => trace::<false>(pause, workers, &context, pins),
     }
     pause.handles.skip_old_chunks(|_| false);
-    context.young_bytes.into_inner()
+    context.marked.into_inner().unwrap()
 }
 
 fn trace<const TAGGED: bool>(pause: &Pause, workers: &Workers, context: &Context, pins: &Pins) {
@@ -59,11 +63,11 @@ fn trace<const TAGGED: bool>(pause: &Pause, workers: &Workers, context: &Context
         klasses: space.klasses(),
         stack: Vec::new(),
         scratch: workers.scratch(index, space),
-        young_bytes: 0,
+        marked: Marked::default(),
     };
     let mut leader = new_marker(0);
-    pins.objects().iter().for_each(|&object| leader.claim::<false>(object));
-    pause.scan_roots(RootScope::All, &mut |slot: Slot| leader.visit::<false>(slot));
+    leader.stack.extend(pins.objects().iter().map(|object| object.address()));
+    pause.scan_roots(RootScope::All, &mut |slot: Slot| leader.push_unmarked(slot));
     drain(workers, &mut leader, new_marker);
     leader.finish();
 }
@@ -73,73 +77,58 @@ struct Marker<'a, const TAGGED: bool> {
     space: &'a Space,
     decoder: Decoder,
     klasses: Klasses<'a>,
-    /// A claimed object's address is a task.
+    /// An object's address is a task.
     stack: Vec<Task>,
     scratch: MutexGuard<'a, Scratch>,
-    young_bytes: usize,
+    marked: Marked,
 }
 
 impl<const TAGGED: bool> Marker<'_, TAGGED> {
     #[inline(always)]
-    fn visit<const SHARED: bool>(&mut self, slot: Slot) {
+    fn push(&mut self, slot: Slot) {
         if let Some(object) = self.decoder.decode::<TAGGED>(slot.load()) {
-            self.claim::<SHARED>(object);
+            self.stack.push(object.address());
         }
     }
 
+    /// For long runs of slots, which often repeat themselves.
     #[inline(always)]
-    fn claim<const SHARED: bool>(&mut self, object: ObjectRef) {
-        if self.space.live.set::<SHARED>(object.address()) {
+    fn push_unmarked(&mut self, slot: Slot) {
+        if let Some(object) = self.decoder.decode::<TAGGED>(slot.load())
+            && !self.space.live.get(object.address())
+        {
             self.stack.push(object.address());
         }
     }
 
     #[inline(always)]
-    fn scan<const SHARED: bool>(&mut self, object: ObjectRef) {
+    fn scan(&mut self, object: ObjectRef) {
         let header = object.header();
         let klass = self.klasses.of(header);
         let size = object.size(header, klass);
         if !header.is_tenured_and_watched() {
-            self.young_bytes += if header.is_old() { 0 } else { size };
+            self.marked.young_bytes += if header.is_old() { 0 } else { size };
             object.set_mark(header.tenured());
         }
         self.scratch.count_live(self.space, object, size);
-        if klass.shape == Shape::Mask {
-            klass.each_masked_slot(object, |slot| self.visit::<SHARED>(slot));
+        if !klass.may_hold_references() {
+            self.marked.unread_bytes += size.saturating_sub(64);
+        } else if klass.shape == Shape::Mask {
+            klass.each_masked_slot(object, |slot| self.push(slot));
         } else {
             let offsets = tasks::split(&mut self.stack, object, klass, size);
-            self.scan_offsets::<SHARED>(object, klass, offsets);
+            self.scan_offsets(object, klass, offsets);
         }
     }
 
     #[inline(never)]
-    fn scan_offsets<const SHARED: bool>(
-        &mut self,
-        object: ObjectRef,
-        klass: &Klass,
-        offsets: Range<usize>,
-    ) {
-        klass.each_slot(object, offsets, |slot| self.visit::<SHARED>(slot));
-    }
-
-    #[inline(always)]
-    fn work_on<const SHARED: bool>(&mut self, task: Task) {
-        // SAFETY: every task but a slice was made from an object.
-        let object = || unsafe { ObjectRef::at(task & !TAG) };
-        match task & TAG {
-            0 => self.scan::<SHARED>(object()),
-            SLICE => {
-                let (object, offsets) = tasks::slice(self.space, task);
-                self.scan_offsets::<SHARED>(object, self.klasses.of(object.header()), offsets);
+    fn scan_offsets(&mut self, object: ObjectRef, klass: &Klass, offsets: Range<usize>) {
+        let mut previous = 0;
+        klass.each_slot(object, offsets, |slot| {
+            if std::mem::replace(&mut previous, slot.load()) != previous {
+                self.push(slot);
             }
-            tag => {
-                debug_assert_eq!(tag, CALLBACK);
-                let _one_at_a_time = self.context.host.lock().unwrap();
-                self.klasses
-                    .of(object().header())
-                    .trace(object(), &mut |slot| self.visit::<SHARED>(slot));
-            }
-        }
+        });
     }
 }
 
@@ -148,27 +137,36 @@ impl<const TAGGED: bool> Tracer for Marker<'_, TAGGED> {
         &mut self.stack
     }
 
-    #[inline(never)]
-    fn work<const SHARED: bool>(&mut self, quota: usize) {
-        let (mut queue, mut head, mut tail) = ([0; QUEUE], 0, 0);
-        while head < quota {
-            while tail - head < QUEUE
-                && let Some(task) = self.stack.pop()
-            {
-                prefetch(task);
-                queue[tail % QUEUE] = task;
-                tail += 1;
-            }
-            if head == tail {
-                return;
-            }
-            self.work_on::<SHARED>(queue[head % QUEUE]);
-            head += 1;
+    #[inline(always)]
+    fn prefetch(&self, task: Task) {
+        prefetch_object(task);
+        prefetch(self.space.live.word(task).as_ptr() as usize);
+    }
+
+    #[inline(always)]
+    fn work_on<const SHARED: bool>(&mut self, task: Task) {
+        if self.space.live.set::<SHARED>(task) {
+            // SAFETY: the task was made from a reference.
+            self.scan(unsafe { ObjectRef::at(task) });
         }
-        self.stack.extend((head..tail).rev().map(|index| queue[index % QUEUE]));
+    }
+
+    #[inline(never)]
+    fn work_on_bulk<const SHARED: bool>(&mut self, task: Task) {
+        if task & TAG == SLICE {
+            let (object, offsets) = tasks::slice(self.space, task);
+            return self.scan_offsets(object, self.klasses.of(object.header()), offsets);
+        }
+        debug_assert_eq!(task & TAG, CALLBACK);
+        // SAFETY: `split` made the task from an object.
+        let object = unsafe { ObjectRef::at(task & !TAG) };
+        let _one_at_a_time = self.context.host.lock().unwrap();
+        self.klasses.of(object.header()).trace(object, &mut |slot| self.push_unmarked(slot));
     }
 
     fn finish(self) {
-        self.context.young_bytes.fetch_add(self.young_bytes, Relaxed);
+        let mut total = self.context.marked.lock().unwrap();
+        total.young_bytes += self.marked.young_bytes;
+        total.unread_bytes += self.marked.unread_bytes;
     }
 }

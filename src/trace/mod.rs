@@ -9,7 +9,7 @@ mod tasks;
 mod workers;
 
 pub use compact::compact;
-pub use mark::mark;
+pub use mark::{Marked, mark};
 pub use pins::Pins;
 pub use scavenge::{AgeTable, Retained, ScavengePlan, Scavenged, scavenge};
 pub use sweep::{settle_all, sweep_regions};

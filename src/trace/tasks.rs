@@ -10,6 +10,7 @@
 
 use super::Workers;
 use crate::object::{Klass, ObjectRef};
+use crate::os::prefetch;
 use crate::space::{REGION_SIZE, Space};
 use crossbeam_deque::Worker as Deque;
 use crossbeam_utils::Backoff;
@@ -21,9 +22,13 @@ use std::time::Duration;
 /// The tasks that the leader does alone: about as long as a helper takes to wake.
 const SOLO_QUOTA: usize = 16 << 10;
 /// The tasks between looks at the deque.
-const SHARED_QUOTA: usize = 256;
+const SHARED_QUOTA: usize = 1024;
 /// A shorter stack is a chain that only one worker can follow.
 const WORTH_SHARING: usize = 4;
+/// What a slice or a batch counts as, in ordinary tasks.
+const BULK_COST: usize = 64;
+/// The tasks that wait for memory at once.
+const QUEUE: usize = 32;
 /// The bytes of a large object that one task scans.
 const SLICE_BYTES: usize = 8 << 10;
 
@@ -38,12 +43,52 @@ pub const CALLBACK: Task = 3;
 pub trait Tracer {
     fn stack(&mut self) -> &mut Vec<Task>;
 
-    /// Does up to `quota` tasks, and leaves the rest on the stack. `SHARED` is set whenever
-    /// another tracer may be running.
-    fn work<const SHARED: bool>(&mut self, quota: usize);
+    /// Starts loading the memory that `task` will need.
+    fn prefetch(&self, task: Task);
+
+    /// `SHARED` is set whenever another tracer may be running.
+    fn work_on<const SHARED: bool>(&mut self, task: Task);
+
+    /// The same, for a task whose tag is `SLICE` or more.
+    fn work_on_bulk<const SHARED: bool>(&mut self, task: Task);
+
+    /// Does about `quota` tasks, and leaves the rest on the stack. Each waits its turn in a queue,
+    /// so that many cache misses are in flight at once.
+    #[inline(never)]
+    fn work<const SHARED: bool>(&mut self, mut quota: usize) {
+        let (mut queue, mut head, mut tail) = ([0; QUEUE], 0, 0);
+        while head < quota {
+            if let Some(task) = self.stack().pop() {
+                self.prefetch(task);
+                queue[tail % QUEUE] = task;
+                tail += 1;
+                if tail - head < QUEUE {
+                    continue;
+                }
+            } else if head == tail {
+                return;
+            }
+            match queue[head % QUEUE] {
+                task if task & TAG < SLICE => self.work_on::<SHARED>(task),
+                task => {
+                    self.work_on_bulk::<SHARED>(task);
+                    quota = quota.saturating_sub(BULK_COST);
+                }
+            }
+            head += 1;
+        }
+        self.stack().extend((head..tail).rev().map(|index| queue[index % QUEUE]));
+    }
 
     /// Hands in the results.
     fn finish(self);
+}
+
+/// Starts loading a header and the first fields, which may be in the next cache line.
+#[inline(always)]
+pub fn prefetch_object(address: usize) {
+    prefetch(address);
+    prefetch(address + 24);
 }
 
 /// Stacks the tasks that an object of `size` bytes needs besides a scan of the offsets returned.

@@ -65,6 +65,7 @@ pub fn scavenge(
     plan: &ScavengePlan,
 ) -> Scavenged {
     let (space, pins) = (pause.space(), Pins::find(pause));
+    let regions = space.supply().take_young(space);
     for object in take(&mut retained.0) {
         let region = Region::containing(object.address());
         space.live.clear(object.address());
@@ -72,7 +73,6 @@ pub fn scavenge(
             .regions
             .add_live_bytes(region, -(space.klasses().size_of(object).min(REGION_SIZE) as isize));
     }
-    let regions = space.supply().take_young(space);
     let Remembered { cards, objects } = take(&mut *space.remembered.lock().unwrap());
     let context = Context {
         space,

@@ -7,7 +7,7 @@ use super::{Context, Scavenged};
 use crate::object::{Decoder, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
 use crate::os::prefetch;
 use crate::space::{Bitmap, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
-use crate::trace::tasks::{self, CALLBACK, SLICE, TAG, Task, Tracer};
+use crate::trace::tasks::{self, CALLBACK, SLICE, TAG, Task, Tracer, prefetch_object};
 use crate::trace::workers::Scratch;
 use std::ops::Range;
 use std::sync::MutexGuard;
@@ -249,44 +249,10 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
 
     #[inline(always)]
     fn push(&mut self, slot: Slot, holder: Task) {
-        if let Some(object) = self.young_region_target(slot) {
-            prefetch(object.address());
+        if let Some(object) = self.decoder.decode::<TAGGED>(slot.load())
+            && self.space.regions.kind_at(object.address()).may_hold_young()
+        {
             self.stack.push(slot.address() | holder);
-        }
-    }
-
-    #[inline(always)]
-    fn young_region_target(&self, slot: Slot) -> Option<ObjectRef> {
-        let object = self.decoder.decode::<TAGGED>(slot.load())?;
-        self.space.regions.kind_at(object.address()).may_hold_young().then_some(object)
-    }
-
-    #[inline(never)]
-    fn work_on_bulk<const SHARED: bool>(&mut self, task: Task) {
-        match task & TAG {
-            SLICE => {
-                let (object, offsets) = tasks::slice(self.space, task);
-                let header = object.header();
-                self.scan_offsets(
-                    object,
-                    self.klasses.of(header),
-                    offsets,
-                    usize::from(header.is_old()) * IN_OLD,
-                );
-            }
-            CALLBACK => {
-                // SAFETY: `split` made the task from an object that has been copied or kept.
-                let object = unsafe { ObjectRef::at(task & !TAG) };
-                let (header, mut holds_young) = (object.header(), false);
-                let _one_at_a_time = self.context.host.lock().unwrap();
-                self.klasses
-                    .of(header)
-                    .trace(object, &mut |slot| holds_young |= self.update::<SHARED>(slot));
-                if holds_young && header.is_old() {
-                    self.remembered.log_object(object);
-                }
-            }
-            _ => self.scan_cards(task >> TAG.count_ones()),
         }
     }
 
@@ -328,19 +294,50 @@ impl<const TAGGED: bool> Tracer for Scavenger<'_, TAGGED> {
         &mut self.stack
     }
 
-    #[inline(never)]
-    fn work<const SHARED: bool>(&mut self, quota: usize) {
-        for _ in 0..quota {
-            let Some(task) = self.stack.pop() else { return };
-            if task & TAG > IN_OLD {
-                self.work_on_bulk::<SHARED>(task);
-                continue;
-            }
+    #[inline(always)]
+    fn prefetch(&self, task: Task) {
+        if task & TAG <= IN_OLD {
             // SAFETY: `push` made the task from a slot.
-            let slot = unsafe { Slot::at(task & !IN_OLD) };
-            if self.update::<SHARED>(slot) && task & IN_OLD != 0 {
-                self.remembered.log_slot(self.space, slot.address());
+            let word = unsafe { Slot::at(task & !IN_OLD) }.load();
+            prefetch_object(if TAGGED { self.decoder.untag(word).unwrap_or(0) } else { word });
+        }
+    }
+
+    #[inline(always)]
+    fn work_on<const SHARED: bool>(&mut self, task: Task) {
+        // SAFETY: `push` made the task from a slot.
+        let slot = unsafe { Slot::at(task & !IN_OLD) };
+        if self.update::<SHARED>(slot) && task & IN_OLD != 0 {
+            self.remembered.log_slot(self.space, slot.address());
+        }
+    }
+
+    #[inline(never)]
+    fn work_on_bulk<const SHARED: bool>(&mut self, task: Task) {
+        match task & TAG {
+            SLICE => {
+                let (object, offsets) = tasks::slice(self.space, task);
+                let header = object.header();
+                self.scan_offsets(
+                    object,
+                    self.klasses.of(header),
+                    offsets,
+                    usize::from(header.is_old()) * IN_OLD,
+                );
             }
+            CALLBACK => {
+                // SAFETY: `split` made the task from an object that has been copied or kept.
+                let object = unsafe { ObjectRef::at(task & !TAG) };
+                let (header, mut holds_young) = (object.header(), false);
+                let _one_at_a_time = self.context.host.lock().unwrap();
+                self.klasses
+                    .of(header)
+                    .trace(object, &mut |slot| holds_young |= self.update::<SHARED>(slot));
+                if holds_young && header.is_old() {
+                    self.remembered.log_object(object);
+                }
+            }
+            _ => self.scan_cards(task >> TAG.count_ones()),
         }
     }
 
