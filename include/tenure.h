@@ -28,6 +28,14 @@ TN_INLINE const tn_klass *tn_klass_new(tn_heap *heap, const tn_klass_desc *desc)
     return tn_klass_new_sized(heap, desc, sizeof *desc);
 }
 
+/* As tn_klass_new, for a klass that is unloaded once `owner` and all instances are dead. The
+ * klasses of one owner go together, and an instance keeps the owner alive. May collect; `owner`
+ * stays in place meanwhile. */
+TN_INLINE const tn_klass *tn_klass_new_owned(tn_mutator *mutator, void *owner,
+                                             const tn_klass_desc *desc) {
+    return tn_klass_new_owned_sized(mutator, owner, desc, sizeof *desc);
+}
+
 /* Says how slots encode references. Call it before the first tn_attach. */
 TN_INLINE bool tn_heap_set_encoding(tn_heap *heap, const tn_encoding *encoding) {
     return tn_heap_set_encoding_sized(heap, encoding, sizeof *encoding);
@@ -129,6 +137,31 @@ TN_INLINE void *tn_alloc_array(tn_mutator *mutator, const tn_klass *klass, size_
     return words;
 }
 
+TN_INLINE void *tn_malloc_(tn_mutator *mutator, size_t size, bool atomic) {
+    if (size <= 248) {
+        size_t *list = mutator->free_blocks + (size + 7) / 16 * 2 + atomic;
+        tn_word_ *block = (tn_word_ *)*list;
+        if (block && !__atomic_load_n(&mutator->poll, __ATOMIC_RELAXED)) {
+            *list = 0 - *block; /* Links are negated, so that they do not look like pointers. */
+            *block = 0;
+            return block;
+        }
+    }
+    return tn_malloc_slow(mutator, size, atomic);
+}
+
+/* An untyped block: aligned to 16, never moved, scanned conservatively, and stored into with plain
+ * assignments. Any pointer into it or just past it keeps it alive. Needs -XX:+UseMarkSweepGC or
+ * -XX:+UseEpsilonGC. */
+TN_INLINE void *tn_malloc(tn_mutator *mutator, size_t size) {
+    return tn_malloc_(mutator, size, false);
+}
+
+/* As tn_malloc, but never scanned, and allowed with every collector. */
+TN_INLINE void *tn_malloc_atomic(tn_mutator *mutator, size_t size) {
+    return tn_malloc_(mutator, size, true);
+}
+
 /* ---- Stores. None collects. A barrier comes before its writes, with no call between that may
  * collect. ---- */
 
@@ -222,6 +255,15 @@ TN_INLINE void tn_frame_pop(tn_mutator *mutator, tn_frame *frame) {
     mutator->frames = frame->previous;
 }
 
+/* Makes the `size` bytes at `object`, in the caller's frame, a zeroed object of `klass` whose
+ * references are roots until `frame` is popped. Only locals and other such objects may refer to it. */
+TN_INLINE void tn_local_push(tn_mutator *mutator, tn_frame *frame, void *object,
+                             const tn_klass *klass, size_t size) {
+    __builtin_memset(object, 0, size);
+    *(tn_word_ *)object = klass->header;
+    tn_frame_push(mutator, frame, (void *const *)object, ~size);
+}
+
 typedef struct {
     tn_frame frame;
     tn_mutator *mutator;
@@ -239,5 +281,12 @@ static inline __attribute__((unused)) void tn_scope_end_(tn_scope_ *scope) {
     id.mutator = (owner);                                           \
     tn_frame_push(id.mutator, &id.frame, TN_JOIN_(id, _slots),      \
                   sizeof TN_JOIN_(id, _slots) / sizeof(void *))
+
+/* Declares `type *name`, an object on the stack until the end of the block. See tn_local_push. */
+#define TN_LOCAL(owner, type, name, klass)                                      \
+    type tn_local_##name, *const name = &tn_local_##name;                       \
+    __attribute__((cleanup(tn_scope_end_))) tn_scope_ tn_scope_##name;          \
+    tn_scope_##name.mutator = (owner);                                          \
+    tn_local_push(tn_scope_##name.mutator, &tn_scope_##name.frame, name, (klass), sizeof(type))
 
 #endif

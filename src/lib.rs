@@ -1,7 +1,7 @@
 //! Tenure: a garbage collector for language runtimes, behind the C ABI in `include/tenure.h`.
 //!
 //! Each module imports only from those listed after it: `abi`, `heap`, `observe`, `collector`,
-//! `trace`, `mutator`, `space`, `object`, `options`, `os`, `error`.
+//! `trace`, `mutator`, `registry`, `space`, `object`, `options`, `os`, `error`.
 
 #[cfg(not(all(target_os = "linux", target_pointer_width = "64", target_endian = "little")))]
 compile_error!("Tenure runs on 64-bit little-endian Linux");
@@ -15,6 +15,7 @@ mod object;
 mod observe;
 mod options;
 mod os;
+mod registry;
 mod space;
 mod trace;
 

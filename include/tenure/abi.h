@@ -22,6 +22,78 @@ typedef enum tn_collection {
 } tn_collection;
 
 /**
+ * What ran out.
+ */
+typedef enum tn_oom_cause {
+  TN_OOM_NONE,
+  /**
+   * `-Xmx`, or the system's memory.
+   */
+  TN_OOM_HEAP_SPACE,
+  /**
+   * `UseGCOverheadLimit`.
+   */
+  TN_OOM_OVERHEAD_LIMIT,
+  /**
+   * `MaxMetaspaceSize`, or the limit on the number of klasses.
+   */
+  TN_OOM_METASPACE,
+  /**
+   * `MaxDirectMemorySize`.
+   */
+  TN_OOM_DIRECT_MEMORY,
+} tn_oom_cause;
+
+/**
+ * How a reference object holds its referent.
+ */
+typedef enum tn_strength {
+  /**
+   * Kept until memory runs out, and then cleared, least recently used first.
+   */
+  TN_SOFT,
+  /**
+   * Cleared once nothing stronger reaches the referent, before any finalizer can revive it.
+   */
+  TN_WEAK,
+  /**
+   * Cleared once the referent is gone for good, after its finalizers. It can never be read.
+   */
+  TN_PHANTOM,
+  /**
+   * Cleared when a phantom reference would be, along with its value. The value is kept alive
+   * only while the referent is alive for some other reason.
+   */
+  TN_EPHEMERON,
+} tn_strength;
+
+/**
+ * Why the weak hook is being called.
+ */
+typedef enum tn_weak_phase {
+  /**
+   * Keep more alive with `tn_visit`, such as the values of keys that survive. Called again until
+   * a call keeps nothing new, both before and after `TN_WEAK_CLEAR`.
+   */
+  TN_WEAK_MARK,
+  /**
+   * Called once, when weak references are cleared: before finalizers revive their objects. The
+   * hook may revive objects of its own here.
+   */
+  TN_WEAK_CLEAR,
+  /**
+   * Nothing more can be kept. Pass every slot to `tn_survives` exactly once, those that were
+   * kept too, and drop the ones that fail. One collection may call this several times.
+   */
+  TN_WEAK_SWEEP,
+} tn_weak_phase;
+
+/**
+ * A stack of the host's that threads switch to.
+ */
+typedef struct tn_fiber tn_fiber;
+
+/**
  * A root that holds one value.
  */
 typedef struct tn_handle tn_handle;
@@ -38,12 +110,17 @@ typedef struct tn_heap tn_heap;
 typedef struct tn_visitor tn_visitor;
 
 /**
+ * A handle that does not keep its object alive.
+ */
+typedef struct tn_weak tn_weak;
+
+/**
  * A shadow-stack frame, filled in by `tn_frame_push`.
  */
 typedef struct tn_frame {
   struct tn_frame *previous;
   /**
-   * The addresses of `count` variables.
+   * The addresses of `count` variables; or a local object, and then `count` is `~size`.
    */
   void *const *slots;
   size_t count;
@@ -62,7 +139,7 @@ typedef struct tn_mutator {
    */
   size_t limit;
   /**
-   * Not 0 while a collection waits for this thread.
+   * Not 0 if a collection may be waiting for this thread.
    */
   size_t poll;
   /**
@@ -78,6 +155,10 @@ typedef struct tn_mutator {
    * The innermost shadow-stack frame.
    */
   struct tn_frame *frames;
+  /**
+   * The first free block of each size and kind, or 0.
+   */
+  size_t *free_blocks;
 } tn_mutator;
 
 /**
@@ -99,6 +180,30 @@ typedef struct tn_klass {
   uint32_t fixed_size;
   uint32_t element_size;
 } tn_klass;
+
+/**
+ * Switches stacks, with `swapcontext` or the like, and returns when they are switched back.
+ */
+typedef void (*tn_switch_fn)(void *argument);
+
+/**
+ * Reports roots with `tn_visit`, `tn_visit_range` and `tn_visit_ambiguous`. It runs in pauses, on
+ * any thread, several times in one collection, and must report the same places each time. It may
+ * use no other Tenure function but those that only read an object or a klass, and must return
+ * normally.
+ */
+typedef void (*tn_scan_fn)(struct tn_visitor *visitor, void *data);
+
+/**
+ * Runs after `object` has become unreachable. It, and all that it refers to, is whole again, and
+ * stays alive if the function stores it somewhere. It may allocate, `longjmp` or throw.
+ */
+typedef void (*tn_finalizer_fn)(struct tn_mutator *mutator, void *object, void *data);
+
+/**
+ * Runs after an object is gone for good. It may allocate, `longjmp` or throw.
+ */
+typedef void (*tn_cleaner_fn)(void *data);
 
 /**
  * How the slots of one heap encode references. All zero, the default, means raw pointers.
@@ -194,6 +299,20 @@ typedef struct tn_stats {
    * The helper threads that collections have started.
    */
   uint64_t worker_threads;
+  /**
+   * The finalizers and cleaners that are queued.
+   */
+  uint64_t pending_finalizers;
+  /**
+   * What `tn_external_add` has counted for objects that are not yet gone.
+   */
+  uint64_t external;
+  /**
+   * The memory that klasses take.
+   */
+  uint64_t metaspace_used;
+  uint64_t klasses_loaded;
+  uint64_t klasses_unloaded;
 } tn_stats;
 
 /**
@@ -275,15 +394,32 @@ typedef struct tn_klass_desc {
    * The first value of `tn_header.host` in each object, from 0 to 65535.
    */
   size_t host_bits;
+  /**
+   * For diagnostics: a name for each of `refs`.
+   */
+  const char *const *ref_names;
+  /**
+   * How many slots `tn_klass_statics` gives.
+   */
+  size_t static_count;
+  /**
+   * Whether the objects stay at one address all their lives.
+   */
+  bool immovable;
+  /**
+   * Leave it zero.
+   */
+  uint8_t reserved[7];
 } tn_klass_desc;
 
 /**
- * Reports roots with `tn_visit`, `tn_visit_range` and `tn_visit_ambiguous`. It runs in pauses, on
- * any thread, several times in one collection, and must report the same places each time. It may
- * use no other Tenure function but those that only read an object or a klass, and must return
- * normally.
+ * Called just before a call fails for lack of `bytes`, on its thread, with `tn_last_error` set. It
+ * may use the heap, `longjmp` or throw. If it runs out of memory itself, it is called again.
  */
-typedef void (*tn_scan_fn)(struct tn_visitor *visitor, void *data);
+typedef void (*tn_oom_fn)(struct tn_mutator *mutator,
+                          enum tn_oom_cause cause,
+                          size_t bytes,
+                          void *data);
 
 /**
  * A function to run on the other side of a blocking region's border. It must return normally:
@@ -292,9 +428,13 @@ typedef void (*tn_scan_fn)(struct tn_visitor *visitor, void *data);
 typedef void *(*tn_callback)(void *argument);
 
 /**
- * An aligned address or a shifted index, with its meaning in the low three bits.
+ * The weak hook. It runs in pauses, on any thread, under the rules for a scanning hook. If
+ * `young` is set, every old object survives and stays where it is.
  */
-typedef size_t Task;
+typedef void (*tn_weak_fn)(struct tn_visitor *visitor,
+                           enum tn_weak_phase phase,
+                           bool young,
+                           void *data);
 
 /**
  * The first field of every object.
@@ -381,6 +521,142 @@ void tn_copy(struct tn_mutator *mutator,
 void tn_fill(struct tn_mutator *mutator, void *object, void *slots, void *value, size_t count);
 
 /**
+ * `tn_malloc` or `tn_malloc_atomic` when the inline path does not apply.
+ */
+void *tn_malloc_slow(struct tn_mutator *mutator, size_t size, bool atomic);
+
+/**
+ * As `tn_malloc`, but the block is a root until `tn_free`.
+ */
+void *tn_malloc_uncollectable(struct tn_mutator *mutator, size_t size);
+
+/**
+ * Returns a block of the same kind as `block` with `size` bytes, the contents of `block` and then
+ * zeros, and frees `block` if that is another one. NULL for `block` means `tn_malloc`, and 0 for
+ * `size` means `tn_free`. On failure it returns NULL and leaves `block` as it was. May collect.
+ */
+void *tn_realloc(struct tn_mutator *mutator, void *block, size_t size);
+
+/**
+ * Frees a block and cancels its finalizers. A block of up to 32 KiB can be reused at once, and a
+ * larger one after a collection. NULL is ignored. Never collects.
+ */
+void tn_free(struct tn_mutator *mutator, void *block);
+
+/**
+ * The start of the block that `pointer` points into or just past, or NULL if it points anywhere
+ * but among blocks. It does not tell whether the block is in use.
+ */
+void *tn_base(struct tn_heap *heap, const void *pointer);
+
+/**
+ * The usable bytes of the block that `tn_base` finds, at least those asked for; or 0.
+ */
+size_t tn_size(struct tn_heap *heap, const void *pointer);
+
+/**
+ * Stops all collections, explicit ones too, until as many calls of `tn_enable`. The heap grows
+ * instead, up to `-Xmx`.
+ */
+void tn_disable(struct tn_heap *heap);
+
+/**
+ * Undoes one `tn_disable`. Never collects.
+ */
+bool tn_enable(struct tn_heap *heap);
+
+/**
+ * Keeps an object or block alive and in place until as many calls of `tn_unpin`. Never collects.
+ */
+bool tn_pin(struct tn_mutator *mutator, void *object);
+
+/**
+ * Undoes one `tn_pin`, on any attached thread. Never collects.
+ */
+bool tn_unpin(struct tn_mutator *mutator, void *object);
+
+/**
+ * Registers the host's `bytes` at `stack` as a fiber's stack. What it holds, and its shadow-stack
+ * frames, are roots until `tn_fiber_free`. Never collects.
+ */
+struct tn_fiber *tn_fiber_new(struct tn_heap *heap, void *stack, size_t bytes);
+
+/**
+ * Forgets a fiber that no thread is on. NULL is ignored. Never collects.
+ */
+bool tn_fiber_free(struct tn_heap *heap, struct tn_fiber *fiber);
+
+/**
+ * Parks the stack that this thread is on and calls `function(argument)`, which must switch to the
+ * fiber `to`, or for NULL to the thread's own stack. When some thread switches back, it returns
+ * that thread's mutator, to be used from then on. Returns NULL, without switching, if a thread is
+ * already on `to`. Never collects by itself.
+ */
+struct tn_mutator *tn_fiber_switch(struct tn_mutator *mutator,
+                                   struct tn_fiber *to,
+                                   tn_switch_fn function,
+                                   void *argument);
+
+/**
+ * The mutator of the thread that is on `fiber`, or NULL if it is parked. A fiber's first function
+ * gets its mutator this way.
+ */
+struct tn_mutator *tn_fiber_mutator(const struct tn_fiber *fiber);
+
+/**
+ * The barrier for storing references into a parked fiber's stack, or into what its scanning hook
+ * reports. Young collections otherwise skip a fiber that has not run. Never collects.
+ */
+void tn_fiber_touch(struct tn_mutator *mutator, struct tn_fiber *fiber);
+
+/**
+ * Sets a scanning hook that is called whenever the fiber is scanned, or with NULL removes it.
+ */
+void tn_fiber_set_scanner(struct tn_mutator *mutator,
+                          struct tn_fiber *fiber,
+                          tn_scan_fn scan,
+                          void *data);
+
+/**
+ * Has `finalizer` queued, once, by the collection that finds `object` unreachable. An object may
+ * have several. `data` is not traced. Never collects.
+ */
+bool tn_finalizer_add(struct tn_mutator *mutator,
+                      void *object,
+                      tn_finalizer_fn finalizer,
+                      void *data);
+
+/**
+ * As `tn_finalizer_add`, but the object is freed at once, after any finalizers that it has.
+ */
+bool tn_cleaner_add(struct tn_mutator *mutator, void *object, tn_cleaner_fn cleaner, void *data);
+
+/**
+ * Drops the finalizers and cleaners of `object` that are not yet queued. Never collects.
+ */
+void tn_finalizers_cancel(struct tn_mutator *mutator, void *object);
+
+/**
+ * Runs up to `most` queued finalizers and cleaners on this thread, and returns how many it ran.
+ * Nothing else runs them. An earlier collection's come first; within one collection's, finalizers
+ * come before cleaners, and the latest added first. With none queued it costs one load.
+ */
+size_t tn_finalizers_run(struct tn_mutator *mutator, size_t most);
+
+/**
+ * Queues every finalizer and cleaner, as if all objects had died. For teardown: follow it with
+ * `tn_finalizers_run`, since `tn_heap_free` runs none. Never collects.
+ */
+void tn_finalizers_queue_all(struct tn_mutator *mutator);
+
+/**
+ * Says that `object` owns `bytes` more outside the heap, or fewer if negative. They count toward
+ * starting a collection, and toward `MaxDirectMemorySize`, until the object is gone. Returns false,
+ * having counted nothing, if they would pass that limit. May collect; `object` stays in place.
+ */
+bool tn_external_add(struct tn_mutator *mutator, void *object, ptrdiff_t bytes);
+
+/**
  * Creates a heap from HotSpot-style options, or NULL for none, and then from `$TENURE_OPTIONS`.
  * Returns NULL if an option is refused.
  */
@@ -432,10 +708,39 @@ const char *tn_klass_name(const struct tn_klass *klass);
 void *tn_klass_data(const struct tn_klass *klass);
 
 /**
+ * `tn_klass_new_owned`, given the size of the host's `tn_klass_desc`.
+ */
+const struct tn_klass *tn_klass_new_owned_sized(struct tn_mutator *mutator,
+                                                void *owner,
+                                                const struct tn_klass_desc *desc,
+                                                size_t size);
+
+/**
+ * The object that owns `klass`, or NULL if it lasts as long as the heap. Never collects.
+ */
+void *tn_klass_owner(struct tn_mutator *mutator, const struct tn_klass *klass);
+
+/**
+ * The klass's `static_count` slots. They start as zero, never move, take plain stores, and are
+ * roots while the klass is alive.
+ */
+void **tn_klass_statics(const struct tn_klass *klass);
+
+/**
  * This thread's last failure, for a person to read; empty if there has been none. The text stays
  * until the thread's next failure.
  */
 const char *tn_last_error(void);
+
+/**
+ * Sets the out-of-memory hook, or with NULL removes it.
+ */
+void tn_heap_set_oom_hook(struct tn_heap *heap, tn_oom_fn hook, void *data);
+
+/**
+ * What this thread last ran out of.
+ */
+enum tn_oom_cause tn_last_oom(struct tn_mutator *mutator);
 
 /**
  * Makes roots of `count` adjacent slots outside the heap, which must hold valid values from now
@@ -502,6 +807,26 @@ void tn_handle_set(struct tn_handle *handle, void *value);
 void tn_handle_free(struct tn_mutator *mutator, struct tn_handle *handle);
 
 /**
+ * As `tn_root_add`, for `bytes` of memory whose aligned words may or may not be references. It is
+ * never written; what it points into stays live and in place. `tn_root_remove` undoes it.
+ */
+bool tn_root_add_ambiguous(struct tn_heap *heap, void *start, size_t bytes, const char *name);
+
+/**
+ * Makes ambiguous roots of the static variables of the program, and of whatever libraries are
+ * loaded at each collection. Thread-local variables are not included.
+ */
+void tn_root_add_static_data(struct tn_heap *heap);
+
+/**
+ * Explains why an object or block is alive, with a shortest path from a root, one step to a line.
+ * Precise roots are preferred, and a stack word that points straight at it comes last, since the
+ * caller has one. Writes at most `size` bytes with the terminator, and returns the whole length,
+ * like `snprintf`; 0 on failure. Stops the world, and another thread may collect meanwhile.
+ */
+size_t tn_why_alive(struct tn_mutator *mutator, void *object, char *buffer, size_t size);
+
+/**
  * Attaches this thread to `heap`, and finds its stack. Attaching again returns the same mutator,
  * and needs its own `tn_detach`. May collect.
  */
@@ -529,6 +854,86 @@ void *tn_call_blocking(struct tn_mutator *mutator, tn_callback function, void *a
  * May collect.
  */
 void *tn_call_unblocked(struct tn_mutator *mutator, tn_callback function, void *argument);
+
+/**
+ * Makes a reference object that holds `referent` with the given strength and `value` strongly, or
+ * for an ephemeron as long as the referent lives. When the collector clears it, it joins `queue`,
+ * unless that is NULL. The result is an object like any other, which the host must keep alive and
+ * may write `host` bits in. May collect; the arguments are safe meanwhile.
+ */
+void *tn_ref_new(struct tn_mutator *mutator,
+                 enum tn_strength strength,
+                 void *referent,
+                 void *value,
+                 void *queue);
+
+/**
+ * The referent; NULL once the reference is cleared, and always for a phantom one. For a soft
+ * reference this counts as a use. Never collects.
+ */
+void *tn_ref_get(struct tn_mutator *mutator, void *reference);
+
+/**
+ * The reference's value; NULL for an ephemeron that is cleared. Never collects.
+ */
+void *tn_ref_value(struct tn_mutator *mutator, void *reference);
+
+/**
+ * Changes the reference's value. Never collects.
+ */
+void tn_ref_set_value(struct tn_mutator *mutator, void *reference, void *value);
+
+/**
+ * Clears a reference now. It does not join its queue. Never collects.
+ */
+void tn_ref_clear(struct tn_mutator *mutator, void *reference);
+
+/**
+ * Makes a reference queue, which is an object like any other. May collect.
+ */
+void *tn_queue_new(struct tn_mutator *mutator);
+
+/**
+ * Takes one cleared reference out of `queue`, in no set order, or returns NULL if it has none.
+ * Threads may share a queue. Never collects.
+ */
+void *tn_queue_poll(struct tn_mutator *mutator, void *queue);
+
+/**
+ * Makes a handle that is cleared when a weak reference to `value` would be. Never collects.
+ */
+struct tn_weak *tn_weak_new(struct tn_mutator *mutator, void *value);
+
+/**
+ * The value that a weak handle holds, or NULL once it is cleared. Never collects.
+ */
+void *tn_weak_get(struct tn_mutator *mutator, const struct tn_weak *weak);
+
+/**
+ * Frees a weak handle, cleared or not. NULL is ignored. Never collects.
+ */
+void tn_weak_free(struct tn_mutator *mutator, struct tn_weak *weak);
+
+/**
+ * Sets the hook through which the host keeps its own weak tables, or with NULL removes it.
+ */
+void tn_heap_set_weak_hook(struct tn_heap *heap, tn_weak_fn hook, void *data);
+
+/**
+ * In the weak hook: whether the value in `slot` is known to survive this collection, as one that
+ * is no reference always is. If so, the slot is updated to where the object now is.
+ */
+bool tn_survives(struct tn_visitor *visitor, void *slot);
+
+/**
+ * The one array of `klass` whose `length` elements equal those at `elements`, allocated if there
+ * is none. The table holds it weakly. Its elements must hold no references and never change; its
+ * fixed part starts as zero, and takes `TN_STORE`. May collect.
+ */
+void *tn_intern(struct tn_mutator *mutator,
+                const struct tn_klass *klass,
+                const void *elements,
+                size_t length);
 
 #ifdef __cplusplus
 }  // extern "C"

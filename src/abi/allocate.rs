@@ -1,7 +1,7 @@
 //! The slow paths of allocation, and identity hashes.
 
-use super::last_error::report;
-use super::{required, running, unwrap_mutator};
+use super::oom::may_run_out;
+use super::{required, unwrap_mutator};
 use crate::error::{Result, ensure};
 use crate::mutator::MutatorPrefix;
 use crate::object::{Klass, KlassPrefix, ObjectRef};
@@ -12,19 +12,20 @@ use std::ffi::c_void;
 unsafe fn allocate(
     mutator: *mut MutatorPrefix,
     klass: *const KlassPrefix,
-    length: impl FnOnce(&Klass) -> Result<usize>,
+    length: impl FnOnce(&Klass) -> Result<usize> + Copy,
 ) -> *mut c_void {
-    report(|| {
-        // SAFETY: the caller's contract; a `Klass` starts with its prefix.
-        let ((mutator, heap), klass) =
-            unsafe { (running(mutator)?, required(klass.cast::<Klass>(), "klass")?) };
-        Ok(heap.allocate(mutator, klass, length(klass)?)?.as_ptr())
-    })
+    // SAFETY: the caller's contract; a `Klass` starts with its prefix.
+    unsafe {
+        may_run_out(mutator, move |mutator, heap| {
+            let klass = heap.check_klass(required(klass.cast::<Klass>(), "klass")?)?;
+            Ok(heap.allocate(mutator, klass, length(klass)?)?.as_ptr())
+        })
+    }
 }
 
 /// `tn_alloc` when the inline path does not apply.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_alloc_slow(
+pub unsafe extern "C-unwind" fn tn_alloc_slow(
     mutator: *mut MutatorPrefix,
     klass: *const KlassPrefix,
 ) -> *mut c_void {
@@ -34,12 +35,12 @@ pub unsafe extern "C" fn tn_alloc_slow(
 
 /// `TN_NEW` when the inline path does not apply. Refuses a type that is larger than its klass.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_new_slow(
+pub unsafe extern "C-unwind" fn tn_new_slow(
     mutator: *mut MutatorPrefix,
     klass: *const KlassPrefix,
     type_size: usize,
 ) -> *mut c_void {
-    let no_elements = |klass: &Klass| {
+    let no_elements = move |klass: &Klass| {
         let size = klass.size(0);
         ensure!(type_size <= size, "a type of {type_size} bytes does not fit {klass} of {size}");
         Ok(0)
@@ -50,12 +51,12 @@ pub unsafe extern "C" fn tn_new_slow(
 
 /// `tn_alloc_array` when the inline path does not apply.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_alloc_array_slow(
+pub unsafe extern "C-unwind" fn tn_alloc_array_slow(
     mutator: *mut MutatorPrefix,
     klass: *const KlassPrefix,
     length: usize,
 ) -> *mut c_void {
-    let elements = |klass: &Klass| {
+    let elements = move |klass: &Klass| {
         ensure!(klass.is_array(), "{klass} is not an array: its element_size is 0");
         Ok(length)
     };

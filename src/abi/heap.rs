@@ -1,7 +1,8 @@
 //! Heaps and klasses.
 
 use super::last_error::report;
-use super::{read_sized, required, running, text};
+use super::oom::may_run_out;
+use super::{may_collect, read_sized, required, text, with_heap, with_mutator};
 use crate::error::ensure;
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
@@ -49,10 +50,12 @@ pub unsafe extern "C" fn tn_heap_set_encoding_sized(
     size: usize,
 ) -> bool {
     // SAFETY: the caller's contract.
-    report(|| unsafe {
-        required(heap, "heap")?.set_encoding(&read_sized(encoding, size, "encoding")?)?;
-        Ok(true)
-    })
+    unsafe {
+        with_heap(heap, |heap| {
+            heap.set_encoding(&read_sized(encoding, size, "encoding")?)?;
+            Ok(true)
+        })
+    }
 }
 
 /// `tn_heap_stats`, given the size of the host's `tn_stats`.
@@ -72,12 +75,12 @@ pub unsafe extern "C" fn tn_heap_stats_sized(heap: *mut Heap, stats: *mut Stats,
 /// Collects now, unless `-XX:+DisableExplicitGC` is set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_collect(mutator: *mut MutatorPrefix, kind: Collection) {
-    report(|| {
-        // SAFETY: the caller's contract.
-        let (_, heap) = unsafe { running(mutator) }?;
+    let collect = move |_: &_, heap: &Heap| {
         heap.collect_explicitly(matches!(kind, Collection::TN_COLLECT_FULL));
         Ok(())
-    })
+    };
+    // SAFETY: the caller's contract.
+    unsafe { may_collect(mutator, collect) }
 }
 
 /// `tn_klass_new`, given the size of the host's `tn_klass_desc`.
@@ -88,22 +91,26 @@ pub unsafe extern "C" fn tn_klass_new_sized(
     size: usize,
 ) -> *const KlassPrefix {
     // SAFETY: the caller's contract, which covers the pointers inside the description.
-    report(|| unsafe {
-        let desc = read_sized(desc, size, "klass description")?;
-        let layout = Layout::new(&desc, text(desc.name))?;
-        Ok(std::ptr::from_ref(required(heap, "heap")?.define_klass(layout)?).cast())
-    })
+    unsafe {
+        with_heap(heap, |heap| {
+            let desc = read_sized(desc, size, "klass description")?;
+            let layout = Layout::new(&desc, text(desc.name))?;
+            Ok(std::ptr::from_ref(heap.define_klass(layout)?).cast())
+        })
+    }
 }
 
 /// The klass that `object` was allocated with.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_klass_of(heap: *mut Heap, object: *const c_void) -> *const KlassPrefix {
     // SAFETY: the caller's contract.
-    report(|| unsafe {
-        ensure!(!object.is_null(), "the object is NULL");
-        let klass = required(heap, "heap")?.klass_of(ObjectRef::at(object as usize))?;
-        Ok(std::ptr::from_ref(klass).cast())
-    })
+    unsafe {
+        with_heap(heap, |heap| {
+            ensure!(!object.is_null(), "the object is NULL");
+            let klass = heap.klass_of(ObjectRef::at(object as usize))?;
+            Ok(std::ptr::from_ref(klass).cast())
+        })
+    }
 }
 
 /// The name that a klass was described with.
@@ -118,4 +125,45 @@ pub unsafe extern "C" fn tn_klass_name(klass: *const KlassPrefix) -> *const c_ch
 pub unsafe extern "C" fn tn_klass_data(klass: *const KlassPrefix) -> *mut c_void {
     // SAFETY: a `Klass` starts with its prefix.
     report(|| Ok(unsafe { required(klass.cast::<Klass>(), "klass") }?.layout.data as *mut c_void))
+}
+
+/// `tn_klass_new_owned`, given the size of the host's `tn_klass_desc`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn tn_klass_new_owned_sized(
+    mutator: *mut MutatorPrefix,
+    owner: *mut c_void,
+    desc: *const KlassDesc,
+    size: usize,
+) -> *const KlassPrefix {
+    // SAFETY: the caller's contract, which covers the pointers inside the description.
+    unsafe {
+        may_run_out(mutator, |mutator, heap| {
+            let desc = read_sized(desc, size, "klass description")?;
+            let layout = Layout::new(&desc, text(desc.name))?;
+            Ok(std::ptr::from_ref(heap.define_owned_klass(mutator, owner as usize, layout)?).cast())
+        })
+    }
+}
+
+/// The object that owns `klass`, or NULL if it lasts as long as the heap. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_klass_owner(
+    mutator: *mut MutatorPrefix,
+    klass: *const KlassPrefix,
+) -> *mut c_void {
+    // SAFETY: the caller's contract; a `Klass` starts with its prefix.
+    unsafe {
+        with_mutator(mutator, |_, heap| {
+            Ok(heap.owner_of(required(klass.cast::<Klass>(), "klass")?) as *mut c_void)
+        })
+    }
+}
+
+/// The klass's `static_count` slots. They start as zero, never move, take plain stores, and are
+/// roots while the klass is alive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_klass_statics(klass: *const KlassPrefix) -> *mut *mut c_void {
+    // SAFETY: a `Klass` starts with its prefix.
+    let klass = unsafe { required(klass.cast::<Klass>(), "klass") };
+    report(|| Ok(klass?.layout.statics().0.address() as *mut _))
 }

@@ -4,27 +4,34 @@
 //! # Safety
 //! Every function here requires that its pointers are what the header says they are, and that a
 //! mutator is used only by the thread that attached it. "The caller's contract" means that.
-#![allow(clippy::missing_safety_doc)]
+#![allow(clippy::missing_safety_doc, clippy::unit_arg)]
 
 mod allocate;
 mod barrier;
+mod blocks;
+mod fiber;
+mod finalize;
 mod heap;
 mod last_error;
+mod oom;
 mod roots;
 mod thread;
 /// cbindgen:ignore
 mod twins;
+mod weak;
 
-pub use crate::mutator::{Frame, MutatorPrefix};
+pub use crate::mutator::{Frame, MutatorPrefix, Shortage};
 pub use crate::object::{
-    ArrayHeader, EncodingDesc, Header, KlassDesc, KlassPrefix, TaggedSlot, WATCHED,
+    ArrayHeader, EncodingDesc, Header, KlassDesc, KlassPrefix, Strength, TaggedSlot, WATCHED,
 };
 pub use crate::observe::Stats;
+pub use crate::registry::WeakPhase;
 pub use heap::Collection;
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, without_unwinding};
 use crate::heap::Heap;
 use crate::mutator::Mutator;
+use last_error::report;
 use std::ffi::{CStr, c_char};
 
 /// Borrows a pointer argument, or says that it is NULL.
@@ -42,13 +49,47 @@ unsafe fn unwrap_mutator<'a>(prefix: *mut MutatorPrefix) -> (&'a Mutator, &'a He
     }
 }
 
-/// As `unwrap_mutator`, for calls that need a thread that is allowed to touch the heap.
-unsafe fn running<'a>(prefix: *mut MutatorPrefix) -> Result<(&'a Mutator, &'a Heap)> {
-    ensure!(!prefix.is_null(), "the mutator is NULL");
+/// Runs `call` on a heap, and reports its failure.
+#[inline(always)]
+unsafe fn with_heap<T: Default>(heap: *mut Heap, call: impl FnOnce(&Heap) -> Result<T>) -> T {
     // SAFETY: the caller's contract.
-    let (mutator, heap) = unsafe { unwrap_mutator(prefix) };
-    mutator.check_running()?;
-    Ok((mutator, heap))
+    report(|| call(unsafe { required(heap, "heap") }?))
+}
+
+/// Runs `call` for a mutator that is allowed to touch the heap, and reports its failure.
+#[inline(always)]
+unsafe fn with_mutator<T: Default>(
+    prefix: *mut MutatorPrefix,
+    call: impl FnOnce(&Mutator, &Heap) -> Result<T>,
+) -> T {
+    report(|| {
+        ensure!(!prefix.is_null(), "the mutator is NULL");
+        // SAFETY: the caller's contract.
+        let (mutator, heap) = unsafe { unwrap_mutator(prefix) };
+        mutator.check_running()?;
+        call(mutator, heap)
+    })
+}
+
+/// As `with_mutator`, for a call that may collect. See `Mutator::entered`.
+#[inline(always)]
+unsafe fn may_collect<T: Default>(
+    prefix: *mut MutatorPrefix,
+    call: impl FnOnce(&Mutator, &Heap) -> Result<T>,
+) -> T {
+    // SAFETY: the caller's contract.
+    let checked = move || without_unwinding(|| unsafe { with_mutator(prefix, call) });
+    // SAFETY: the caller's contract; a `Mutator` starts with its prefix.
+    match unsafe { prefix.cast::<Mutator>().as_ref() } {
+        Some(mutator) => mutator.entered(checked),
+        None => refuse_null(),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn refuse_null<T: Default>() -> T {
+    report(|| Err("the mutator is NULL".into()))
 }
 
 /// A C string as text; NULL is empty.

@@ -1,11 +1,12 @@
 //! Registered roots, handles and scanning hooks.
 
 use super::last_error::report;
-use super::{required, running, text};
+use super::{text, with_heap, with_mutator};
 use crate::error::ensure;
 use crate::heap::Heap;
-use crate::mutator::{Handle, MutatorPrefix, ScanFn};
+use crate::mutator::{MutatorPrefix, ScanFn};
 use crate::object::{Slot, Visitor};
+use crate::registry::Handle;
 use std::ffi::{c_char, c_void};
 
 /// Makes roots of `count` adjacent slots outside the heap, which must hold valid values from now
@@ -19,18 +20,19 @@ pub unsafe extern "C" fn tn_root_add(
     name: *const c_char,
 ) -> bool {
     // SAFETY: the caller's contract.
-    report(|| unsafe {
-        let world = required(heap, "heap")?.world();
-        world.roots().add(world.space(), slots as usize, count, text(name)).map(|()| true)
-    })
+    unsafe {
+        with_heap(heap, |heap| {
+            let world = heap.world();
+            world.roots().add(world.space(), slots as usize, count, text(name)).map(|()| true)
+        })
+    }
 }
 
 /// Undoes the `tn_root_add` that was given `slots`. Never collects.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_root_remove(heap: *mut Heap, slots: *mut c_void) -> bool {
     // SAFETY: the caller's contract.
-    let heap = unsafe { required(heap, "heap") };
-    report(|| heap?.world().roots().remove(slots as usize).map(|()| true))
+    unsafe { with_heap(heap, |heap| heap.world().roots().remove(slots as usize).map(|()| true)) }
 }
 
 /// As `tn_root_add`, for slots that stop being roots when this thread detaches.
@@ -42,10 +44,11 @@ pub unsafe extern "C" fn tn_thread_root_add(
     name: *const c_char,
 ) -> bool {
     // SAFETY: the caller's contract.
-    report(|| unsafe {
-        let (mutator, _) = running(mutator)?;
-        mutator.roots().add(mutator.space(), slots as usize, count, text(name)).map(|()| true)
-    })
+    unsafe {
+        with_mutator(mutator, |mutator, _| {
+            mutator.roots().add(mutator.space(), slots as usize, count, text(name)).map(|()| true)
+        })
+    }
 }
 
 /// Undoes the `tn_thread_root_add` that was given `slots`.
@@ -55,16 +58,16 @@ pub unsafe extern "C" fn tn_thread_root_remove(
     slots: *mut c_void,
 ) -> bool {
     // SAFETY: the caller's contract.
-    report(|| unsafe { running(mutator) }?.0.roots().remove(slots as usize).map(|()| true))
+    unsafe {
+        with_mutator(mutator, |mutator, _| mutator.roots().remove(slots as usize).map(|()| true))
+    }
 }
 
 /// Sets the heap's scanning hook, or with NULL removes it. Never collects.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_set_scanner(heap: *mut Heap, scan: ScanFn, data: *mut c_void) {
     // SAFETY: the caller's contract.
-    report(|| unsafe {
-        required(heap, "heap").map(|heap| heap.world().roots().set_scanner(scan, data))
-    })
+    unsafe { with_heap(heap, |heap| Ok(heap.world().roots().set_scanner(scan, data))) }
 }
 
 /// Sets this thread's scanning hook, which lasts until it detaches, or with NULL removes it.
@@ -75,9 +78,7 @@ pub unsafe extern "C" fn tn_thread_set_scanner(
     data: *mut c_void,
 ) {
     // SAFETY: the caller's contract.
-    report(|| unsafe {
-        running(mutator).map(|(mutator, _)| mutator.roots().set_scanner(scan, data))
-    })
+    unsafe { with_mutator(mutator, |mutator, _| Ok(mutator.roots().set_scanner(scan, data))) }
 }
 
 /// Reports one slot, which is updated at once if its object moves. Visit a slot before following
@@ -114,7 +115,7 @@ pub unsafe extern "C" fn tn_handle_new(
     value: *mut c_void,
 ) -> *mut Handle {
     // SAFETY: the caller's contract.
-    report(|| Ok(unsafe { running(mutator) }?.1.world().handles().add(value as usize)))
+    unsafe { with_mutator(mutator, |_, heap| Ok(heap.registry().handles().add(value as usize))) }
 }
 
 /// Changes the value that a handle holds. Never collects.
@@ -133,6 +134,60 @@ pub unsafe extern "C" fn tn_handle_set(handle: *mut Handle, value: *mut c_void) 
 pub unsafe extern "C" fn tn_handle_free(mutator: *mut MutatorPrefix, handle: *mut Handle) {
     if !handle.is_null() {
         // SAFETY: the caller's contract.
-        report(|| unsafe { running(mutator)?.1.world().handles().remove(handle) })
+        unsafe { with_mutator(mutator, |_, heap| heap.registry().handles().remove(handle)) }
+    }
+}
+
+/// As `tn_root_add`, for `bytes` of memory whose aligned words may or may not be references. It is
+/// never written; what it points into stays live and in place. `tn_root_remove` undoes it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_root_add_ambiguous(
+    heap: *mut Heap,
+    start: *mut c_void,
+    bytes: usize,
+    name: *const c_char,
+) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_heap(heap, |heap| {
+            let world = heap.world();
+            world
+                .roots()
+                .add_ambiguous(world.space(), start as usize, bytes, text(name))
+                .map(|()| true)
+        })
+    }
+}
+
+/// Makes ambiguous roots of the static variables of the program, and of whatever libraries are
+/// loaded at each collection. Thread-local variables are not included.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_root_add_static_data(heap: *mut Heap) {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| Ok(heap.world().roots().add_static_data())) }
+}
+
+/// Explains why an object or block is alive, with a shortest path from a root, one step to a line.
+/// Precise roots are preferred, and a stack word that points straight at it comes last, since the
+/// caller has one. Writes at most `size` bytes with the terminator, and returns the whole length,
+/// like `snprintf`; 0 on failure. Stops the world, and another thread may collect meanwhile.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_why_alive(
+    mutator: *mut MutatorPrefix,
+    object: *mut c_void,
+    buffer: *mut c_char,
+    size: usize,
+) -> usize {
+    // SAFETY: the caller's contract; no more than `size` bytes are written.
+    unsafe {
+        with_mutator(mutator, |mutator, heap| {
+            let path = heap.why_alive(mutator, object as usize)?;
+            if size != 0 && !buffer.is_null() {
+                let length = path.len().min(size - 1);
+                buffer.copy_from(path.as_ptr().cast(), length);
+                buffer.add(length).write(0);
+            }
+            Ok(path.len())
+        })
     }
 }

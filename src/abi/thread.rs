@@ -1,7 +1,7 @@
 //! Attaching threads, safepoints and blocking regions.
 
 use super::last_error::report;
-use super::{required, running, unwrap_mutator};
+use super::{may_collect, unwrap_mutator, with_heap};
 use crate::error::ensure;
 use crate::heap::Heap;
 use crate::mutator::{self, MutatorPrefix};
@@ -16,7 +16,7 @@ pub type Callback = Option<unsafe extern "C" fn(argument: *mut c_void) -> *mut c
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_attach(heap: *mut Heap) -> *mut MutatorPrefix {
     // SAFETY: the caller's contract.
-    report(|| Ok(unsafe { required(heap, "heap") }?.attach()?.cast_mut().cast()))
+    unsafe { with_heap(heap, |heap| Ok(heap.attach()?.cast_mut().cast())) }
 }
 
 /// Ends an attachment, and with the last one drops the thread's roots. May collect.
@@ -29,7 +29,12 @@ pub unsafe extern "C" fn tn_detach(mutator: *mut MutatorPrefix) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_safepoint_slow(mutator: *mut MutatorPrefix) {
     // SAFETY: the caller's contract.
-    report(|| unsafe { running(mutator) }.map(|(mutator, _)| mutator.safepoint()))
+    unsafe {
+        may_collect(mutator, |mutator, _| {
+            mutator.safepoint();
+            Ok(())
+        })
+    }
 }
 
 /// Returns `function(argument)`, and lets collections run meanwhile in every heap that this thread

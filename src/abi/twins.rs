@@ -2,9 +2,11 @@
 
 use super::allocate::{tn_alloc_array_slow, tn_alloc_slow};
 use super::barrier::{tn_barrier_object_slow, tn_barrier_range_slow, tn_barrier_slow};
+use super::blocks::tn_malloc_slow;
 use super::thread::tn_safepoint_slow;
-use crate::mutator::{Frame, Handle, MutatorPrefix};
+use crate::mutator::{Frame, MutatorPrefix};
 use crate::object::{KlassPrefix, ObjectRef, Slot};
+use crate::registry::Handle;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
@@ -16,13 +18,16 @@ unsafe fn watched(object: Pointer) -> bool {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn tn_alloc(mutator: *mut MutatorPrefix, klass: *const KlassPrefix) -> Pointer {
+unsafe extern "C-unwind" fn tn_alloc(
+    mutator: *mut MutatorPrefix,
+    klass: *const KlassPrefix,
+) -> Pointer {
     // SAFETY: the caller's contract.
     unsafe { tn_alloc_slow(mutator, klass) }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn tn_alloc_array(
+unsafe extern "C-unwind" fn tn_alloc_array(
     mutator: *mut MutatorPrefix,
     klass: *const KlassPrefix,
     length: usize,
@@ -159,4 +164,32 @@ unsafe extern "C" fn tn_frame_push(
 unsafe extern "C" fn tn_frame_pop(mutator: *mut MutatorPrefix, frame: *mut Frame) {
     // SAFETY: the caller's contract.
     unsafe { (*mutator).frames = (*frame).previous }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tn_local_push(
+    mutator: *mut MutatorPrefix,
+    frame: *mut Frame,
+    object: Pointer,
+    klass: *const KlassPrefix,
+    size: usize,
+) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        object.cast::<u8>().write_bytes(0, size);
+        object.cast::<u64>().write((*klass).header);
+        tn_frame_push(mutator, frame, object.cast(), !size);
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn tn_malloc(mutator: *mut MutatorPrefix, size: usize) -> Pointer {
+    // SAFETY: the caller's contract.
+    unsafe { tn_malloc_slow(mutator, size, false) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn tn_malloc_atomic(mutator: *mut MutatorPrefix, size: usize) -> Pointer {
+    // SAFETY: the caller's contract.
+    unsafe { tn_malloc_slow(mutator, size, true) }
 }

@@ -5,20 +5,17 @@
 //! 2. When most of eden survives, copying buys nothing, and survivors are promoted in place.
 //! 3. Objects age only as long as ageing is seen to kill them.
 //! 4. A young collection is skipped for a full one when what it would free is not worth its cost.
-//! 5. A full collection sets the capacity from the live data and the share of time in pauses.
 
+use super::pacer::Pacer;
 use super::sizes::{Bounds, Sizes, whole_regions};
 use crate::mutator::Pause;
 use crate::object::MAX_AGE;
 use crate::options::{Given, M};
 use crate::space::{REGION_SIZE, Space};
 use crate::trace::{AgeTable, Marked, Scavenged};
-use std::time::Instant;
 
 /// Eden's size when it costs nothing. Smaller ones spend more on fixed costs than they save.
 pub const BASE_EDEN: usize = 4 * M;
-/// The least free capacity after a full collection.
-const MIN_HEADROOM: usize = 12 * M;
 /// The survival rates at which promotion in place starts and stops.
 const IN_PLACE_ABOVE: f64 = 0.5;
 const COPY_BELOW: f64 = 0.35;
@@ -27,21 +24,13 @@ const FUTILE_SURVIVAL: f64 = 0.85;
 /// While ageing is off, every this many young collections try it again.
 const PROBE_INTERVAL: usize = 8;
 
-/// Seconds and bytes since the last full collection.
-#[derive(Default)]
-struct Cycle {
-    paused: f64,
-    running: f64,
-    allocated: usize,
-}
-
 pub(super) struct Adaptive {
     pause_goal: Option<f64>,
-    time_ratio: f64,
-    /// Whether the plan may leave objects where they are. Stress wants them moved.
-    may_keep: bool,
-    resumed: Instant,
-    cycle: Cycle,
+    pub pacer: Pacer,
+    /// What `in_place` must be, if anything: objects may not move, or stress wants them to.
+    forced: Option<bool>,
+    /// The bytes since the last full collection.
+    allocated: usize,
     wanted_eden: usize,
     /// The share of eden that survived the last collection.
     survival: f64,
@@ -59,20 +48,24 @@ pub(super) struct Adaptive {
     stayed_young: AgeTable,
     futile_age: usize,
     young_collections: usize,
+    /// What the last young collection had to scan, however little survived.
+    root_bytes: usize,
 }
 
 impl Adaptive {
     pub fn new(given: &Given) -> Self {
         let pause_goal = given.max_pause_millis.map(|millis| millis as f64 / 1e3);
+        let stressed = given.stress_interval.unwrap_or(0) != 0;
+        let forced =
+            if given.move_objects == Some(false) { Some(true) } else { stressed.then_some(false) };
         Self {
             pause_goal,
-            time_ratio: given.time_ratio.unwrap_or(49) as f64,
-            may_keep: given.stress_interval.unwrap_or(0) == 0,
-            resumed: Instant::now(),
-            cycle: Cycle::default(),
+            pacer: Pacer::new(given),
+            forced,
+            allocated: 0,
             wanted_eden: BASE_EDEN,
             survival: 0.0,
-            in_place: false,
+            in_place: forced.unwrap_or(false),
             young_share: 0.0,
             young_cost: 0.0,
             full_pause: 0.0,
@@ -81,11 +74,8 @@ impl Adaptive {
             stayed_young: AgeTable::default(),
             futile_age: MAX_AGE,
             young_collections: 0,
+            root_bytes: 0,
         }
-    }
-
-    pub fn resume(&mut self) {
-        self.resumed = Instant::now();
     }
 
     /// Adds the pause so far to the cycle, and returns its seconds and those since the one before.
@@ -96,19 +86,15 @@ impl Adaptive {
         survived: usize,
         sizes: &Sizes,
     ) -> (f64, f64) {
-        let start = pause.lap_start().max(self.resumed);
-        let (paused, running) =
-            (start.elapsed().as_secs_f64(), (start - self.resumed).as_secs_f64());
-        self.cycle.paused += paused;
-        self.cycle.running += running;
-        self.cycle.allocated += allocated;
+        self.allocated += allocated;
         // A collection that came early says little about one that comes when eden is full.
         if allocated >= sizes.eden / 2 {
             self.survival = (survived as f64 / allocated as f64).min(1.0);
-            self.in_place = self.may_keep
-                && self.survival > if self.in_place { COPY_BELOW } else { IN_PLACE_ABOVE };
+            self.in_place = self
+                .forced
+                .unwrap_or(self.survival > if self.in_place { COPY_BELOW } else { IN_PLACE_ABOVE });
         }
-        (paused, running)
+        self.pacer.count(pause)
     }
 
     pub fn learn_young(
@@ -121,6 +107,7 @@ impl Adaptive {
         let survived = |age: usize| scavenged.stayed_young[age] + scavenged.promoted[age];
         let (paused, running) = self.account(pause, allocated, survived(0), sizes);
         self.young_collections += 1;
+        self.root_bytes = pause.root_bytes();
 
         let demand = (0..sizes.tenuring_threshold).map(survived).sum();
         self.survivor_demand = (self.survivor_demand / 8 * 7).max(demand);
@@ -139,7 +126,7 @@ impl Adaptive {
         self.young_cost =
             paused / (0..=MAX_AGE).map(survived).sum::<usize>().max(REGION_SIZE) as f64;
         self.young_share = (self.young_share + paused / (paused + running)) / 2.0;
-        let goal = 1.0 / (1.0 + self.time_ratio);
+        let goal = self.pacer.goal();
         let most_growth =
             self.pause_goal.map_or(2.0, |limit| (0.8 * limit / paused).clamp(0.25, 2.0));
         self.wanted_eden = if self.young_share > goal || most_growth < 1.0 {
@@ -169,19 +156,8 @@ impl Adaptive {
         let survived = marked.young_bytes.saturating_sub(sizes.survivor_used);
         self.full_pause = self.account(pause, allocated, survived, sizes).0;
         (self.live, self.stayed_young) = (live, AgeTable::default());
-        let Cycle { paused, running, .. } = std::mem::take(&mut self.cycle);
-        // Time in pauses falls in proportion as the free capacity rises.
-        let headroom = sizes.capacity.saturating_sub(live).max(MIN_HEADROOM) as f64;
-        let needed = (headroom * paused * self.time_ratio / running.max(1e-9))
-            .min(headroom * 4.0 + live as f64);
-        let permitted = bounds.capacities_around(live);
-        let young = *bounds.young(live + MIN_HEADROOM, None).start();
-        // Bytes that marking never reads earn half as much free space as the others.
-        let most = permitted.end().saturating_sub(marked.unread_bytes / 2) + MIN_HEADROOM;
-        (live + needed as usize)
-            .min(most)
-            .max(*permitted.start())
-            .max(live + MIN_HEADROOM.max(young / 2 * 3))
+        self.allocated = 0;
+        self.pacer.end_cycle(pause, marked, live, sizes.capacity, bounds)
     }
 
     /// The age at which objects may as well be promoted.
@@ -199,7 +175,10 @@ impl Adaptive {
         }
         // Holes are for the copies; eden keeps to empty regions, which it leaves empty again.
         let empty = capacity.saturating_sub(space.supply().pool.used_bytes());
-        empty.max(BASE_EDEN).min((room as f64 / (1.0 + self.survival)) as usize)
+        empty
+            .max(BASE_EDEN)
+            .max(self.root_bytes)
+            .min((room as f64 / (1.0 + self.survival)) as usize)
     }
 
     pub fn divide(&self, space: &Space, bounds: &Bounds, sizes: &mut Sizes) {
@@ -215,12 +194,12 @@ impl Adaptive {
                 unstarved.clamp(eden / 8, eden).max(young.start() / 10).min(young.end() / 3)
             }
         };
-        sizes.survivor = whole_regions(survivor.min(sizes.capacity / 3));
+        sizes.survivor = bounds.survivor(survivor.min(sizes.capacity / 3));
         let young = (eden + 2 * sizes.survivor).clamp(*young.start(), *young.end());
         sizes.eden = whole_regions(young.saturating_sub(2 * sizes.survivor));
         sizes.old =
             sizes.capacity.saturating_sub(sizes.eden + sizes.survivor_used).max(space.old_bytes());
-        sizes.largest_young = usize::MAX;
+        sizes.flexible = true;
         sizes.in_place = self.in_place;
     }
 
@@ -234,6 +213,9 @@ impl Adaptive {
         {
             return true;
         }
+        if self.pause_goal.is_none() && room_after < self.root_bytes {
+            return true;
+        }
         if self.pause_goal.is_some()
             || room_after > sizes.capacity.saturating_sub(self.live) / 3 * 2
         {
@@ -241,11 +223,11 @@ impl Adaptive {
         }
         if self.live == 0 {
             // Only a full collection can justify the larger capacity that costly pauses ask for.
-            return self.young_share > 1.0 / (1.0 + self.time_ratio);
+            return self.young_share > self.pacer.goal();
         }
         // Ending the cycle now has this cost for each byte; one more young collection must beat it.
-        let cycle_cost = (self.cycle.paused + self.full_pause)
-            / (self.cycle.allocated + allocated).max(1) as f64;
+        let cycle_cost =
+            (self.pacer.paused + self.full_pause) / (self.allocated + allocated).max(1) as f64;
         self.young_cost * self.survival * sizes.eden as f64 > cycle_cost * room_after as f64
     }
 }

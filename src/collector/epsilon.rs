@@ -11,7 +11,7 @@ impl Epsilon {
         let sizes = Sizes {
             capacity: space.max_bytes,
             eden: space.max_bytes,
-            largest_young: usize::MAX,
+            flexible: true,
             ..Sizes::default()
         };
         sizes.apply(space);

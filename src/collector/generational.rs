@@ -6,6 +6,7 @@ use super::sizes::Bounds;
 use super::{Cause, Collector, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::options::{Given, M};
+use crate::registry::Scope;
 use crate::space::{REGION_SIZE, Space};
 use crate::trace::{self, Pins, Retained, ScavengePlan, Workers};
 
@@ -80,7 +81,7 @@ impl Generational {
             Cause::AllocationFailure if old_is_full => Some(Cause::Ergonomics),
             _ => None,
         };
-        Outcome { promoted, promotion_failed, sequel, compacted: false }
+        Outcome { promoted, promotion_failed, sequel, ..Outcome::default() }
     }
 
     fn full_collection(&mut self, pause: &Pause, request: Request) -> Outcome {
@@ -89,29 +90,26 @@ impl Generational {
         // Holes that a whole cycle has failed to fill, though it took empty regions.
         let stranded = space.supply().stranded_bytes(space.old_bytes() + young);
 
-        let pins = Pins::find(pause);
+        let pins = Pins::find(pause, Scope::All);
         self.retained = Retained::default();
-        let marked = trace::mark(pause, &self.workers, &pins);
+        let marked = trace::mark(pause, &self.workers, &pins, request.soft_cutoff);
         let (live, footprint) = trace::sweep_regions(pause, &self.workers);
 
         self.average_promoted =
             self.average_promoted.min((self.average_promoted + marked.young_bytes) / 2);
         self.sizes.survivor_used = 0;
-        let shrink_at_once = request.cause == Cause::Explicit;
         let wanted = match &mut self.adaptive {
             Some(adaptive) => {
                 adaptive.learn_full(pause, allocated, &marked, live, &self.sizes, &self.bounds)
             }
             None => self.bounds.fixed_capacity(live, self.average_promoted, self.sizes.capacity),
         };
-        let wanted = self.bounds.clamp_capacity(wanted.max(live + request.bytes));
-        self.sizes.capacity =
-            if shrink_at_once { wanted } else { wanted.max(self.sizes.capacity / 8 * 7) };
+        self.sizes.capacity = self.bounds.next_capacity(self.sizes.capacity, wanted, live, request);
 
         let holes = footprint - live;
         let fragmented = holes > M
             && (stranded.min(holes) > footprint / 4 || footprint > self.sizes.capacity / 4 * 5);
-        let compacted = request.depth == Depth::Compacting || fragmented;
+        let compacted = self.bounds.moves && (request.depth == Depth::Compacting || fragmented);
         if compacted {
             let most_live = if request.depth == Depth::Compacting { REGION_SIZE } else { DENSE };
             trace::compact(pause, &self.workers, &pins, most_live);
@@ -120,7 +118,7 @@ impl Generational {
         self.divide(space);
         self.sizes.tenuring_threshold = self.bounds.max_threshold;
         self.lower_threshold();
-        Outcome { compacted, ..Outcome::default() }
+        Outcome { compacted, soft_stamps: marked.soft_stamps, ..Outcome::default() }
     }
 
     /// Shares the capacity out between the generations.
@@ -165,15 +163,9 @@ impl Collector for Generational {
             Depth::Young => self.young_collection(pause, request),
             _ => self.full_collection(pause, request),
         };
-        let space = pause.space();
-        let mut supply = space.supply();
-        let keep = match (request.cause, request.depth) {
-            (Cause::Explicit, Depth::Compacting) => supply.pool.used_bytes() + self.sizes.eden,
-            _ => self.sizes.capacity / 4 * 5 + request.bytes,
-        };
-        supply.pool.trim(space, keep.max(self.bounds.min_capacity));
+        self.bounds.trim(pause.space(), &self.sizes, request);
         if let Some(adaptive) = &mut self.adaptive {
-            adaptive.resume();
+            adaptive.pacer.resume();
         }
         outcome
     }

@@ -3,6 +3,8 @@
 mod adaptive;
 mod epsilon;
 mod generational;
+mod mark_sweep;
+mod pacer;
 mod sizes;
 
 pub use sizes::Sizes;
@@ -18,6 +20,8 @@ pub enum Cause {
     /// The policy expects a young collection not to pay, or not to fit.
     Ergonomics,
     PromotionFailure,
+    ExternalMemory,
+    Metadata,
     Stress,
 }
 
@@ -26,7 +30,7 @@ pub enum Depth {
     Young,
     /// The whole heap, compacted if it is fragmented.
     Full,
-    /// The whole heap, compacted.
+    /// The whole heap, compacted if objects may move.
     Compacting,
 }
 
@@ -37,6 +41,14 @@ pub struct Request {
     pub cause: Cause,
     /// The allocation that is waiting for it.
     pub bytes: usize,
+    /// Soft references last used before this are cleared.
+    pub soft_cutoff: usize,
+}
+
+impl Request {
+    pub fn new(depth: Depth, cause: Cause, bytes: usize) -> Self {
+        Self { depth, cause, bytes, soft_cutoff: 0 }
+    }
 }
 
 /// What a collection did.
@@ -47,6 +59,8 @@ pub struct Outcome {
     pub promotion_failed: bool,
     /// Why a full collection must follow at once, if one must.
     pub sequel: Option<Cause>,
+    /// When each soft reference that a full collection kept was last used.
+    pub soft_stamps: Vec<usize>,
 }
 
 pub trait Collector: Send {
@@ -67,6 +81,9 @@ pub trait Collector: Send {
 pub fn new(options: &Options, space: &Space) -> Box<dyn Collector> {
     let workers = match options.collector {
         CollectorKind::Epsilon => return Box::new(epsilon::Epsilon::new(space)),
+        CollectorKind::MarkSweep => {
+            return Box::new(mark_sweep::MarkSweep::new(&options.given, space));
+        }
         CollectorKind::Serial => Some(1),
         CollectorKind::Parallel => options.given.parallel_threads,
     };

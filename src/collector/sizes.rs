@@ -1,6 +1,7 @@
 //! The generations' budgets, the bounds that options put on them, and HotSpot's fixed ratios.
 
 use super::adaptive::BASE_EDEN;
+use super::{Cause, Depth, Request};
 use crate::object::MAX_AGE;
 use crate::options::{Given, M};
 use crate::space::{REGION_SIZE, Space};
@@ -20,8 +21,8 @@ pub struct Sizes {
     pub survivor: usize,
     pub survivor_used: usize,
     pub old: usize,
-    /// A larger object is born old.
-    pub largest_young: usize,
+    /// Whether an object may be born young though larger than eden, or old on eden's budget.
+    pub flexible: bool,
     pub tenuring_threshold: usize,
     /// Whether eden fills the holes of old regions, and its survivors are promoted where they lie.
     pub in_place: bool,
@@ -30,9 +31,16 @@ pub struct Sizes {
 impl Sizes {
     /// Opens an empty eden with these budgets.
     pub(super) fn apply(&self, space: &Space) {
-        space.eden.reset(self.eden, if self.in_place { 0 } else { self.capacity + BASE_EDEN });
+        space.eden.reset(
+            self.eden,
+            if self.in_place && !space.poisons {
+                0
+            } else {
+                self.capacity + self.eden.min(BASE_EDEN)
+            },
+        );
         space.old_limit.store(self.old, Relaxed);
-        space.largest_young.store(self.largest_young, Relaxed);
+        space.flexible.store(self.flexible, Relaxed);
     }
 }
 
@@ -48,6 +56,7 @@ pub(super) struct Bounds {
     max_new_size: Option<usize>,
     new_ratio: Option<usize>,
     pub survivor_ratio: Option<usize>,
+    pub moves: bool,
     pub max_threshold: usize,
     pub target_survivor_percent: usize,
     /// The percentage of the capacity that a full collection leaves free.
@@ -59,6 +68,7 @@ impl Bounds {
         let most_free =
             given.max_free_ratio.unwrap_or(if given.time_ratio.is_some() { 100 } else { 50 });
         let least_free = given.min_free_ratio.unwrap_or(most_free.min(25));
+        let moves = given.move_objects.unwrap_or(true);
         let with_room_for_old = given.new_size.map_or(0, |young| young / 2 * 3);
         Self {
             min_capacity: whole_regions(
@@ -74,14 +84,49 @@ impl Bounds {
             max_new_size: given.max_new_size,
             new_ratio: given.new_ratio,
             survivor_ratio: given.survivor_ratio,
-            max_threshold: given.max_tenuring_threshold.unwrap_or(MAX_AGE),
+            moves,
+            max_threshold: if moves { given.max_tenuring_threshold.unwrap_or(MAX_AGE) } else { 0 },
             target_survivor_percent: given.target_survivor_ratio.unwrap_or(50),
             free_percent: least_free..=most_free.max(least_free),
         }
     }
 
-    pub fn clamp_capacity(&self, bytes: usize) -> usize {
-        bytes.clamp(self.min_capacity, self.max_capacity).next_multiple_of(REGION_SIZE)
+    /// The capacity after a full collection that would like `wanted`. It falls gradually, since
+    /// live data often comes back, unless the host asked for the collection.
+    pub fn next_capacity(
+        &self,
+        current: usize,
+        wanted: usize,
+        live: usize,
+        request: Request,
+    ) -> usize {
+        let floor = if request.cause == Cause::Explicit { 0 } else { current / 8 * 7 };
+        wanted
+            .max(live + request.bytes)
+            .max(floor)
+            .clamp(self.min_capacity, self.max_capacity)
+            .next_multiple_of(REGION_SIZE)
+    }
+
+    /// Gives back the free memory that the heap is not about to need.
+    pub fn trim(&self, space: &Space, sizes: &Sizes, request: Request) {
+        let mut supply = space.supply();
+        let keep = match (request.cause, request.depth) {
+            (Cause::Explicit, Depth::Compacting) => supply.pool.used_bytes() + sizes.eden,
+            _ => sizes.capacity / 4 * 5 + request.bytes,
+        };
+        supply.pool.trim(space, keep.max(self.min_capacity));
+    }
+
+    /// A survivor space of about `bytes`, if there is a use for one.
+    pub fn survivor(&self, bytes: usize) -> usize {
+        if self.moves { whole_regions(bytes) } else { 0 }
+    }
+
+    /// The capacity nearest to `current` that leaves the permitted share free around `used` bytes.
+    pub fn nearest_permitted(&self, used: usize, current: usize) -> usize {
+        let permitted = self.capacities_around(used);
+        current.clamp(*permitted.start(), *permitted.end())
     }
 
     /// The capacities that leave the permitted share free around `used` bytes.
@@ -104,19 +149,17 @@ impl Bounds {
 
     pub fn divide_by_ratios(&self, sizes: &mut Sizes) {
         let young = *self.young(sizes.capacity, Some(2)).start();
-        sizes.survivor = whole_regions(young / (self.survivor_ratio.unwrap_or(8) + 2));
+        sizes.survivor = self.survivor(young / (self.survivor_ratio.unwrap_or(8) + 2));
+        sizes.in_place = !self.moves;
         sizes.eden = whole_regions(young.saturating_sub(2 * sizes.survivor));
         sizes.old = sizes.capacity.saturating_sub(sizes.eden + 2 * sizes.survivor);
-        sizes.largest_young = sizes.eden;
     }
 
     /// The capacity nearest to `current` whose old generation, by the ratios, has the permitted
     /// share free around `live` bytes and has room for a promotion.
     pub fn fixed_capacity(&self, live: usize, promotion: usize, current: usize) -> usize {
-        let old = self.capacities_around(live);
-        let old = (current - *self.young(current, Some(2)).start().min(&current))
-            .clamp(*old.start(), *old.end());
-        let old = old.max(live + 2 * promotion);
+        let old = current.saturating_sub(*self.young(current, Some(2)).start());
+        let old = self.nearest_permitted(live, old).max(live + 2 * promotion);
         let ratio = self.new_ratio.unwrap_or(2);
         old + *self.young(old / ratio * (ratio + 1), Some(2)).start()
     }

@@ -6,7 +6,7 @@
 use super::Heap;
 use crate::collector::{Cause, Depth, Request};
 use crate::error::{Result, ensure};
-use crate::mutator::{Mutator, Pause};
+use crate::mutator::{Mutator, Pause, Shortage};
 use crate::object::{Klass, ObjectRef};
 use crate::options::size_text;
 use crate::space::{LARGE_OBJECT, Purpose, REGION_SIZE};
@@ -17,14 +17,26 @@ const STRESS_FULL_INTERVAL: usize = 8;
 
 /// An object to allocate.
 #[derive(Clone, Copy)]
-struct Order<'a> {
-    mutator: &'a Mutator,
-    klass: &'a Klass,
-    length: usize,
-    size: usize,
+pub(super) struct Order<'a> {
+    pub mutator: &'a Mutator,
+    pub klass: &'a Klass,
+    pub length: usize,
+    pub size: usize,
+    /// For a small block, the list to take it from.
+    pub list: Option<usize>,
 }
 
 impl Heap {
+    #[inline(always)]
+    pub(crate) fn check_klass<'a>(&self, klass: &'a Klass) -> Result<&'a Klass> {
+        ensure!(
+            self.space().klass_table.owns(klass),
+            "the klass belongs to another heap, or has been unloaded"
+        );
+        ensure!(!klass.is_builtin, "{klass} is the library's own: only its functions allocate it");
+        Ok(klass)
+    }
+
     /// A zeroed object, which takes plain stores until the thread's next call that may collect.
     #[inline(always)]
     pub(crate) fn allocate(
@@ -33,42 +45,53 @@ impl Heap {
         klass: &Klass,
         length: usize,
     ) -> Result<ObjectRef> {
-        ensure!(self.space().klass_table.owns(klass), "{klass} belongs to another heap");
-        let order = Order { mutator, klass, length, size: klass.checked_size(length)? };
-        mutator.safepoint();
+        let size = klass.checked_size(length).map_err(|why| self.too_large(mutator, why))?;
+        self.fill(Order { mutator, klass, length, size, list: None })
+    }
+
+    #[cold]
+    pub(super) fn too_large(&self, mutator: &Mutator, why: String) -> String {
+        mutator.run_out(Shortage::TN_OOM_HEAP_SPACE, usize::MAX, why)
+    }
+
+    #[inline(always)]
+    pub(super) fn fill(&self, order: Order) -> Result<ObjectRef> {
         if order.size <= self.inline_limit
             && self.stress_interval == 0
+            && !order.mutator.is_interrupted()
             && let Some(object) = Self::allocate_small_young(order, false)
         {
             return Ok(object);
         }
-        self.allocate_or_collect(order)
+        // The host may have no other reference to the owner, and the klass must outlast this call.
+        let owner = order.klass.owner().map_or(0, |owner| owner.load());
+        order.mutator.rooted([owner], || self.allocate_or_collect(order)).0
     }
 
     #[inline(always)]
-    fn allocate_small_young(
-        Order { mutator, klass, length, size }: Order,
-        insist: bool,
-    ) -> Option<ObjectRef> {
+    fn allocate_small_young(order: Order, insist: bool) -> Option<ObjectRef> {
+        let Order { mutator, klass, length, size, list } = order;
+        if let Some(list) = list {
+            return mutator.allocate_cell(list, klass, insist);
+        }
         let memory = mutator.allocate_young(size + klass.alignment_slack(), insist)?;
         Some(if klass.aligned { memory.aligned() } else { memory }.initialize(klass, length, false))
     }
 
     #[inline(never)]
     fn allocate_or_collect(&self, order: Order) -> Result<ObjectRef> {
-        let max_bytes = self.space().max_bytes;
-        let out_of_memory = |why| {
-            format!("out of memory: {} bytes of {} do not fit: {why}", order.size, order.klass)
+        let Order { mutator, klass, size, .. } = order;
+        let fail = |(cause, why)| {
+            mutator.run_out(cause, size, format!("{size} bytes of {klass} do not fit: {why}"))
         };
-        ensure!(
-            order.size <= max_bytes,
-            "{}",
-            out_of_memory(format!("the heap's limit is {} (-Xmx)", size_text(max_bytes)))
-        );
+        if size > self.space().max_bytes {
+            return Err(fail(self.at_limit()));
+        }
+        mutator.safepoint();
         self.stress();
         let object = loop {
             let epoch = self.space().epoch.load(Relaxed);
-            if let Ok(Some(object)) = self.try_allocate(order, false) {
+            if let Ok(Some(object)) = self.try_allocate(order, self.is_disabled()) {
                 break object;
             }
             let in_pause = |pause: &Pause| {
@@ -77,44 +100,63 @@ impl Heap {
                     Some(Ok(Some(object))) => object,
                     _ => self.collect_and_allocate(pause, order)?,
                 };
-                order.mutator.hold_newborn(pause, object);
+                // Another pause may come before this thread resumes.
+                mutator.held.set(Some(object));
                 Ok(object)
             };
             if let Some(result) = self.world.pause(in_pause) {
-                order.mutator.release_newborn();
-                break result.map_err(out_of_memory)?;
+                mutator.held.set(None);
+                break result.map_err(fail)?;
             }
         };
         // It was born old, or another thread's collection has already promoted it.
         if object.is_watched() {
-            order.mutator.log_object(object);
+            mutator.log_object(object);
         }
         Ok(object)
     }
 
-    fn collect_and_allocate(&self, pause: &Pause, order: Order) -> Result<ObjectRef> {
-        let mut depth = if self.is_born_old(order) { Depth::Full } else { Depth::Young };
-        loop {
-            self.collect(
-                pause,
-                Request { depth, cause: Cause::AllocationFailure, bytes: order.size },
-            );
-            match self.try_allocate(order, true) {
-                Ok(Some(object)) => return Ok(object),
-                Ok(None) if depth == Depth::Compacting => {
-                    return Err(format!(
-                        "the heap is at its limit of {} (-Xmx)",
-                        size_text(self.space().max_bytes)
-                    ));
+    fn at_limit(&self) -> (Shortage, String) {
+        (
+            Shortage::TN_OOM_HEAP_SPACE,
+            format!("the heap's limit is {} (-Xmx)", size_text(self.space().max_bytes)),
+        )
+    }
+
+    fn collect_and_allocate(
+        &self,
+        pause: &Pause,
+        order: Order,
+    ) -> std::result::Result<ObjectRef, (Shortage, String)> {
+        let depth = if self.is_born_old(order) { Depth::Full } else { Depth::Young };
+        let (mut object, mut refusal) = (None, None);
+        let relieved = self.collect_until(
+            pause,
+            Request::new(depth, Cause::AllocationFailure, order.size),
+            |futile| {
+                if futile {
+                    return false;
                 }
-                Err(why) if depth == Depth::Compacting => return Err(why),
-                _ => depth = Depth::Compacting,
-            }
+                object = self
+                    .try_allocate(order, true)
+                    .unwrap_or_else(|why| refusal.replace(why).and(None));
+                object.is_some()
+            },
+        );
+        match (relieved, object) {
+            (Ok(()), Some(object)) => Ok(object),
+            (Err(true), _) if self.space().max_bytes - self.space().supply().pool.used_bytes() >= order.size => Err((
+                Shortage::TN_OOM_OVERHEAD_LIMIT,
+                "collections keep taking nearly all the time and freeing next to nothing (UseGCOverheadLimit)".into(),
+            )),
+            _ => Err(refusal.map_or_else(|| self.at_limit(), |why| (Shortage::TN_OOM_HEAP_SPACE, why))),
         }
     }
 
     fn is_born_old(&self, order: Order) -> bool {
-        order.size > self.pretenure_size.min(self.space().largest_young.load(Relaxed))
+        let space = self.space();
+        let overflows_eden = !space.flexible.load(Relaxed) && order.size > space.eden.capacity();
+        order.list.is_none() && (order.size > self.pretenure_size || overflows_eden)
     }
 
     /// Allocates within the generation's budget, or within the heap's limit when `insist`.
@@ -124,7 +166,10 @@ impl Heap {
         let bytes = if large { size.next_multiple_of(REGION_SIZE) } else { size };
         if self.is_born_old(order) {
             if !insist && space.old_bytes() + bytes > space.old_limit.load(Relaxed) {
-                return Ok(None);
+                if !(space.flexible.load(Relaxed) && space.eden.claim(bytes, false)) {
+                    return Ok(None);
+                }
+                space.eden.count_unused(bytes);
             }
             let object = match large {
                 true => Some(space.allocate_large(klass, length, size, Purpose::Old)?),

@@ -1,11 +1,19 @@
-//! Running a collection, and telling the observers about it.
+//! Running collections, and telling the observers about them.
 
 use super::Heap;
-use crate::collector::{Cause, Depth, Request};
-use crate::error::fatal;
+use super::overhead::Overhead;
+use crate::collector::{Cause, Collector, Depth, Request};
+use crate::error::{Result, ensure, fatal};
 use crate::mutator::Pause;
-use crate::observe::{self, Event};
+use crate::observe::{self, Event, Log};
 use std::sync::atomic::Ordering::Relaxed;
+
+/// What only a pause uses.
+pub(super) struct Driver {
+    pub collector: Box<dyn Collector>,
+    pub log: Log,
+    pub overhead: Overhead,
+}
 
 impl Heap {
     pub(crate) fn collect_explicitly(&self, full: bool) {
@@ -17,34 +25,97 @@ impl Heap {
         }
     }
 
+    pub(crate) fn disable(&self) {
+        self.disabled.fetch_add(1, Relaxed);
+    }
+
+    pub(crate) fn enable(&self) -> Result<()> {
+        ensure!(
+            self.disabled.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok(),
+            "tn_enable was called without a tn_disable"
+        );
+        Ok(())
+    }
+
+    pub(super) fn is_disabled(&self) -> bool {
+        self.disabled.load(Relaxed) != 0
+    }
+
+    /// Whether it is worth stopping the world in order to collect.
+    pub(super) fn can_collect(&self) -> bool {
+        !self.is_disabled() && self.kind != crate::options::CollectorKind::Epsilon
+    }
+
     pub(super) fn stop_and_collect(&self, depth: Depth, cause: Cause) {
-        while self
-            .world
-            .pause(|pause| self.collect(pause, Request { depth, cause, bytes: 0 }))
-            .is_none()
-        {}
+        self.world.own_pause(|pause| self.collect(pause, Request::new(depth, cause, 0)));
+    }
+
+    /// Collects ever more deeply until `enough`: as asked, then compacting, then clearing more and
+    /// more soft references. `enough` is told, and a failure says, whether the overhead limit is
+    /// exceeded.
+    pub(super) fn collect_until(
+        &self,
+        pause: &Pause,
+        mut request: Request,
+        mut enough: impl FnMut(bool) -> bool,
+    ) -> std::result::Result<(), bool> {
+        let mut share = 8;
+        loop {
+            let mut soft_stamps = self.collect(pause, request);
+            let overhead = &mut self.driver.lock().unwrap().overhead;
+            if enough(overhead.is_exceeded()) {
+                return Ok(());
+            }
+            if request.depth == Depth::Compacting {
+                if soft_stamps.is_empty() {
+                    let exceeded = overhead.is_exceeded();
+                    overhead.forgive();
+                    return Err(exceeded);
+                }
+                let last = (soft_stamps.len() / share).max(1) - 1;
+                request.soft_cutoff = *soft_stamps.select_nth_unstable(last).1 + 1;
+                share = (share / 2).max(1);
+            }
+            request.depth = Depth::Compacting;
+        }
     }
 
     /// Runs the collection that the policy chooses for `request`, and any that must follow it.
-    pub(super) fn collect(&self, pause: &Pause, request: Request) {
-        let (space, (collector, log)) = (self.space(), &mut *self.collector.lock().unwrap());
+    /// Returns when each soft reference that the last one kept was last used.
+    pub(super) fn collect(&self, pause: &Pause, request: Request) -> Vec<usize> {
+        let (space, Driver { collector, log, overhead }) =
+            (self.space(), &mut *self.driver.lock().unwrap());
         let verify = |wanted: Option<bool>, when: &str, id: u64| {
             if wanted == Some(true) {
-                observe::verify(pause)
+                observe::verify(pause, self.given.verify_maps.unwrap_or(true))
                     .unwrap_or_else(|fault| fatal(format!("verifying {when} GC({id}): {fault}")));
             }
         };
-        let mut next = collector.choose(space, request);
+        let (mut next, mut soft_stamps) =
+            (collector.choose(space, request).filter(|_| !self.is_disabled()), Vec::new());
+        if next.is_none() && request.cause == Cause::Explicit {
+            // With nothing to collect, this is the host's one way to have the heap checked.
+            pause.retire_buffers();
+            verify(self.given.verify_before.max(self.given.verify_after), "instead of", 0);
+        }
         while let Some(request) = next {
+            pause.retire_buffers();
             let before = self.stats();
             let id = before.collections();
             verify(self.given.verify_before, "before", id);
-            let outcome = collector.collect(pause, request);
+            let mut outcome = collector.collect(pause, request);
             space.epoch.fetch_add(1, Relaxed);
             verify(self.given.verify_after, "after", id);
 
-            next = outcome.sequel.map(|cause| Request { depth: Depth::Full, cause, ..request });
             let sizes = collector.sizes();
+            if request.depth != Depth::Young {
+                self.move_thresholds(sizes.capacity);
+            }
+            let external_is_full =
+                self.registry().external.total() > self.external_threshold.load(Relaxed);
+            let sequel = outcome.sequel.or(external_is_full.then_some(Cause::ExternalMemory));
+            next = sequel.map(|cause| Request { depth: Depth::Full, cause, ..request });
+            soft_stamps = std::mem::take(&mut outcome.soft_stamps);
             let event = Event {
                 id,
                 request,
@@ -55,6 +126,7 @@ impl Heap {
                 duration: pause.end_lap(),
             };
             log.record(&event);
+            overhead.record(&event, space.max_bytes);
             let mut stats = self.stats.lock().unwrap();
             stats.record(&event);
             stats.set_sizes(&sizes);
@@ -62,5 +134,6 @@ impl Heap {
             stats.worker_threads = collector.worker_threads() as u64;
             self.born_old.store(0, Relaxed);
         }
+        soft_stamps
     }
 }

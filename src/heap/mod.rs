@@ -1,24 +1,32 @@
 //! The heap: its creation, the allocation slow path, and running a collection.
 
 mod allocate;
+mod blocks;
 mod collect;
+mod outside;
+mod overhead;
+mod weak;
 
-use crate::collector::{self, Collector};
+use crate::collector;
 use crate::error::Result;
 use crate::mutator::{Mutator, World};
-use crate::object::{Encoding, EncodingDesc, Klass, Layout, ObjectRef};
-use crate::observe::{Log, Stats};
-use crate::options::{Given, Options};
+use crate::object::{Encoding, EncodingDesc, Klass, ObjectRef};
+use crate::observe::{self, Log, Stats};
+use crate::options::{CollectorKind, Given, Options};
 use crate::os;
+use crate::registry::Registry;
 use crate::space::{LARGE_OBJECT, Space};
+use collect::Driver;
+use overhead::Overhead;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 /// A garbage-collected heap. Heaps are independent: a reference to another heap's object is an
 /// outside pointer, which keeps nothing alive.
 pub struct Heap {
     world: World,
     given: Given,
+    kind: CollectorKind,
     /// A larger object is born old.
     pretenure_size: usize,
     /// A larger object is not allocated in a thread's buffer.
@@ -28,8 +36,16 @@ pub struct Heap {
     allocations: AtomicUsize,
     /// The bytes born old since the last collection.
     born_old: AtomicUsize,
-    /// Locked only in a pause.
-    collector: Mutex<(Box<dyn Collector>, Log)>,
+    /// How many calls of `disable` are in force.
+    disabled: AtomicUsize,
+    /// The external and the klass memory at which a full collection is due.
+    external_threshold: AtomicUsize,
+    metaspace_threshold: AtomicUsize,
+    /// Whether a finalizer or cleaner has ever been added.
+    has_final_actions: AtomicBool,
+    /// The host's function, or 0, and its data.
+    oom_hook: Mutex<(usize, usize)>,
+    driver: Mutex<Driver>,
     /// As of the last collection.
     stats: Mutex<Stats>,
 }
@@ -43,22 +59,39 @@ impl Heap {
             (os::memory_limit() / 4 * 3).max(given.initial_heap.unwrap_or(0)).max(young)
         });
         let stress_interval = given.stress_interval.unwrap_or(0);
-        let space = Space::new(max_bytes, stress_interval != 0)?;
+        let space = Space::new(
+            max_bytes,
+            stress_interval != 0,
+            options.collector != CollectorKind::MarkSweep,
+        )?;
         let collector = collector::new(&options, &space);
         let mut stats = Stats { max_capacity: space.max_bytes as u64, ..Stats::default() };
         stats.set_sizes(&collector.sizes());
         let pretenure_size = given.pretenure_size.filter(|&size| size != 0).unwrap_or(usize::MAX);
-        Ok(Self {
+        let driver = Driver {
+            collector,
+            log: Log::new(&options)?,
+            overhead: Overhead::new(given, space.max_bytes),
+        };
+        let heap = Self {
             world: World::new(space, given),
             pretenure_size,
             inline_limit: pretenure_size.min(LARGE_OBJECT),
             stress_interval,
             allocations: AtomicUsize::new(0),
             born_old: AtomicUsize::new(0),
-            collector: Mutex::new((collector, Log::new(&options)?)),
+            kind: options.collector,
+            disabled: AtomicUsize::new(0),
+            external_threshold: AtomicUsize::new(0),
+            metaspace_threshold: AtomicUsize::new(0),
+            has_final_actions: AtomicBool::new(false),
+            oom_hook: Mutex::default(),
+            driver: Mutex::new(driver),
             stats: Mutex::new(stats),
             given: options.given,
-        })
+        };
+        heap.move_thresholds(0);
+        Ok(heap)
     }
 
     pub(crate) fn world(&self) -> &World {
@@ -78,23 +111,39 @@ impl Heap {
         self.space().set_encoding(Encoding::new(desc, self.space().reserved().end)?)
     }
 
-    pub(crate) fn define_klass(&self, layout: Layout) -> Result<&Klass> {
-        self.space().klass_table.define(layout, self.inline_limit)
+    #[inline(always)]
+    pub(crate) fn registry(&self) -> &Registry {
+        self.world.registry()
     }
 
+    pub(crate) fn oom_hook(&self) -> (usize, usize) {
+        *self.oom_hook.lock().unwrap()
+    }
+
+    pub(crate) fn set_oom_hook(&self, function: usize, data: usize) {
+        *self.oom_hook.lock().unwrap() = (function, data);
+    }
+
+    /// `object` may be on a stack.
     pub(crate) fn klass_of(&self, object: ObjectRef) -> Result<&Klass> {
-        let space = self.space();
-        let klass = space
-            .committed()
-            .contains(&object.address())
-            .then(|| space.klass_table.checked(object.header()));
-        klass
-            .flatten()
-            .ok_or_else(|| format!("{:#x} is not an object of this heap", object.address()))
+        let (space, address) = (self.space(), object.address());
+        let object =
+            if space.reserved().contains(&address) { space.object_for(address)? } else { object };
+        space
+            .klass_table
+            .checked(object.header())
+            .ok_or_else(|| format!("{address:#x} is not an object of this heap"))
+    }
+
+    pub(crate) fn why_alive(&self, mutator: &Mutator, pointer: usize) -> Result<String> {
+        let object = self.space().object_for(pointer)?;
+        Ok(mutator
+            .holding(object, || self.world.own_pause(|pause| observe::why_alive(pause, object))))
     }
 
     pub(crate) fn stats(&self) -> Stats {
         let (space, counts) = (self.space(), *self.world.tlab_counts());
+        let (loaded, unloaded) = space.klass_table.counts();
         let last = *self.stats.lock().unwrap();
         let (eden_used, old_used) = (space.eden.used() as u64, space.old_bytes() as u64);
         Stats {
@@ -103,6 +152,11 @@ impl Heap {
             eden_used,
             old_used,
             allocated: last.allocated + eden_used + self.born_old.load(Relaxed) as u64,
+            pending_finalizers: self.registry().queued() as u64,
+            external: self.registry().external.total() as u64,
+            metaspace_used: space.klass_table.bytes() as u64,
+            klasses_loaded: loaded as u64,
+            klasses_unloaded: unloaded as u64,
             tlab_refills: counts.refills,
             shared_allocations: counts.shared_allocations,
             ..last

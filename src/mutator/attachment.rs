@@ -1,13 +1,15 @@
 //! A thread's attachment to one heap.
 
+use super::blocks::{FreeBlocks, NO_FREE_BLOCKS};
 use super::roots::RootSet;
+use super::stack::Stack;
 use super::tlab::Tlab;
-use super::{MutatorPrefix, World, safepoint};
+use super::{Fiber, Frame, MutatorPrefix, Shortage, World, safepoint};
 use crate::error::{Result, ensure};
+use crate::object::ObjectRef;
 use crate::os;
 use crate::space::{Remembered, Space};
 use std::cell::{Cell, RefCell, RefMut, UnsafeCell};
-use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -22,14 +24,19 @@ pub struct Mutator {
     pub(super) tlab: RefCell<Tlab>,
     pub(super) remembered: RefCell<Remembered>,
     roots: RefCell<RootSet>,
-    pub(super) stack: Range<usize>,
-    /// While suspended, the lowest address of the stack that matters.
-    pub(super) stack_pointer: AtomicUsize,
-    /// An object that was allocated in a pause and that the thread has yet to see.
-    pub(super) newborn: AtomicUsize,
+    pub(super) free_blocks: Box<FreeBlocks>,
+    pub(super) own_stack: Stack,
+    /// The fiber that the thread is on, if it is not on its own stack.
+    pub(super) fiber: Cell<*const Fiber>,
+    /// An object that a call in progress keeps alive and in place.
+    pub held: Cell<Option<ObjectRef>>,
+    /// What it last ran out of, and how much, until the hook has been told.
+    pub(super) shortage: Cell<(Shortage, Option<usize>)>,
     /// The remaining fields are the attached thread's at all times. This one is the frame that
     /// suspended the mutator and will resume it.
     pub(super) suspended_by: Cell<usize>,
+    /// Inside `entered`, where the host's part of the stack ends; otherwise 0.
+    pub(super) entry: Cell<usize>,
     /// How many calls of `unblocked` are in progress.
     pub(super) callbacks: Cell<usize>,
     attachments: Cell<usize>,
@@ -50,6 +57,23 @@ pub(super) fn on_this_thread<'a>() -> impl Iterator<Item = &'a Mutator> + Clone 
     })
 }
 
+fn list_changed() {
+    let count = on_this_thread().count();
+    on_this_thread().for_each(|mutator| mutator.set_has_siblings(count > 1));
+    os::at_thread_exit(detach_all, count != 0);
+}
+
+/// For a thread that ends while attached, which would otherwise hold up every later pause.
+extern "C" fn detach_all(_: *mut std::ffi::c_void) {
+    for mutator in on_this_thread() {
+        // They were in frames that are gone.
+        mutator.frames().set(ptr::null_mut());
+        mutator.roots.take();
+        mutator.attachments.set(1);
+    }
+    while on_this_thread().next().is_some_and(|mutator| detach(mutator).is_ok()) {}
+}
+
 impl World {
     fn own_mutator(&self) -> Option<&Mutator> {
         on_this_thread().find(|mutator| ptr::eq(mutator.world, self))
@@ -61,10 +85,17 @@ impl World {
             mutator.attachments.set(mutator.attachments.get() + 1);
             return Ok(mutator);
         }
-        self.space.decoder(); // From here on the encoding cannot change.
+        self.space.codec(); // From here on the encoding cannot change.
+        os::fake_stack(); // Its first call takes a lock that a safepoint must not wait for.
+        let free_blocks: Box<FreeBlocks> =
+            Box::new([const { Cell::new(0) }; crate::space::BLOCK_LISTS]);
         let heap = self.space.reserved();
         let mutator = &*Box::leak(Box::new(Mutator {
-            stack: if self.conservative_stacks { os::stack_bounds()? } else { 0..0 },
+            own_stack: Stack::new(if self.conservative_stacks {
+                os::stack_bounds()?
+            } else {
+                0..0
+            }),
             prefix: UnsafeCell::new(MutatorPrefix {
                 top: 0,
                 limit: 0,
@@ -73,6 +104,10 @@ impl World {
                 heap_size: heap.len(),
                 cards: self.space.cards.first_word(),
                 frames: ptr::null_mut(),
+                free_blocks: match self.tlab_policy.is_inline() {
+                    true => free_blocks.as_ptr() as *mut usize,
+                    false => NO_FREE_BLOCKS.as_ptr().cast_mut(),
+                },
             }),
             world: self,
             owner,
@@ -80,14 +115,18 @@ impl World {
             tlab: RefCell::new(Tlab::new(&self.tlab_policy)),
             remembered: RefCell::default(),
             roots: RefCell::default(),
-            stack_pointer: AtomicUsize::new(0),
-            newborn: AtomicUsize::new(0),
+            free_blocks,
+            fiber: Cell::new(ptr::null()),
+            held: Cell::new(None),
+            shortage: Cell::default(),
             suspended_by: Cell::new(0),
+            entry: Cell::new(0),
             callbacks: Cell::new(0),
             attachments: Cell::new(1),
             next_on_thread: Cell::new(FIRST_ON_THREAD.get()),
         }));
         FIRST_ON_THREAD.set(mutator);
+        list_changed();
         safepoint::suspended(|_| self.gate.admit(mutator));
         Ok(mutator)
     }
@@ -116,6 +155,10 @@ pub fn detach(pointer: *const Mutator) -> Result<()> {
     }
     mutator.check_running()?;
     ensure!(mutator.callbacks.get() == 0, "cannot detach inside tn_call_unblocked");
+    ensure!(
+        mutator.fiber().is_none(),
+        "cannot detach while on a fiber: switch to the thread's own stack"
+    );
     mutator.hand_over();
     let next = mutator.next_on_thread.get();
     mutator.world().gate.dismiss(mutator);
@@ -123,6 +166,7 @@ pub fn detach(pointer: *const Mutator) -> Result<()> {
         Some(earlier) => earlier.next_on_thread.set(next),
         None => FIRST_ON_THREAD.set(next),
     }
+    list_changed();
     // SAFETY: `attach` leaked this box, and neither list holds it now.
     drop(unsafe { Box::from_raw(pointer.cast_mut()) });
     Ok(())
@@ -162,6 +206,7 @@ impl Mutator {
     /// Leaves nothing in this thread's buffers that a collection needs.
     pub(super) fn hand_over(&self) {
         self.retire_tlab();
+        self.free_blocks.iter().for_each(|list| list.set(0));
         self.space().remembered.lock().unwrap().append(&mut self.remembered.borrow_mut());
     }
 
@@ -183,8 +228,48 @@ impl Mutator {
         unsafe { AtomicUsize::from_ptr(&raw mut (*self.prefix.get()).poll) }
     }
 
-    pub(super) fn innermost_frame(&self) -> *const super::Frame {
-        // SAFETY: only the attached thread writes it, and only while it runs.
-        unsafe { (*self.prefix.get()).frames }
+    pub(super) fn frames(&self) -> &Cell<*mut Frame> {
+        // SAFETY: a `Cell` has the layout of what it holds, and this is one of the mutator's cells.
+        unsafe { &*(&raw mut (*self.prefix.get()).frames).cast() }
+    }
+
+    /// Records the innermost frame with the stack that the thread is on.
+    pub(super) fn save_frames(&self) {
+        self.stack().frames.store(self.frames().get() as usize, Relaxed);
+    }
+
+    /// Runs a call from the host that may collect. Pauses then leave `body`'s part of the stack
+    /// unscanned, so that stale words there keep nothing alive. It must root what it needs.
+    #[inline(always)]
+    pub fn entered<R>(&self, body: impl FnOnce() -> R) -> R {
+        os::with_saved_registers(move |pointer| {
+            let outer = self.entry.replace(pointer);
+            let result = body();
+            self.entry.set(outer);
+            result
+        })
+    }
+
+    /// Runs `body`, which may collect, with `words` as roots, and returns them as they are then.
+    #[inline(always)]
+    pub fn rooted<const N: usize, R>(
+        &self,
+        mut words: [usize; N],
+        body: impl FnOnce() -> R,
+    ) -> (R, [usize; N]) {
+        let slots = words.each_mut().map(|word| ptr::from_mut(word).cast());
+        let mut frame = Frame { previous: self.frames().get(), slots: slots.as_ptr(), count: N };
+        self.frames().set(&raw mut frame);
+        let result = body();
+        self.frames().set(frame.previous);
+        (result, words)
+    }
+
+    /// Runs `body`, which may collect but not allocate, with `object` kept alive and in place.
+    pub fn holding<R>(&self, object: ObjectRef, body: impl FnOnce() -> R) -> R {
+        self.held.set(Some(object));
+        let result = body();
+        self.held.set(None);
+        result
     }
 }

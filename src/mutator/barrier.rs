@@ -1,13 +1,16 @@
 //! The write barrier's slow paths, for watched objects.
 
 use super::Mutator;
-use crate::object::{Klass, ObjectRef};
+use crate::object::{Klass, ObjectRef, Slot};
 use crate::space::{Bitmap, CARD};
 use std::ops::Range;
 
 impl Mutator {
     #[inline(always)]
     fn klass_of(&self, object: ObjectRef) -> &Klass {
+        if self.space().poisons {
+            self.space().check_not_stale(object, "the host stored into");
+        }
         self.space().klasses().of(object.header())
     }
 
@@ -39,6 +42,14 @@ impl Mutator {
                 remembered.log_slots(space, card, slots);
             }
         }
+    }
+
+    /// A store into one of the library's own objects, with its barrier.
+    pub fn store_whole(&self, object: ObjectRef, slot: Slot, word: usize) {
+        if object.is_watched() {
+            self.log_object(object);
+        }
+        slot.store(word);
     }
 
     #[inline(never)]

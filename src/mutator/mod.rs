@@ -2,24 +2,31 @@
 
 mod attachment;
 mod barrier;
-mod handles;
+mod blocks;
+mod fibers;
 mod pause;
 mod prefix;
 mod roots;
 mod safepoint;
+mod shortage;
+mod source;
+mod stack;
 mod tlab;
 
 pub use attachment::{Mutator, detach};
-pub use handles::Handle;
-pub use pause::{Pause, RootScope, RootVisitor};
+pub use fibers::{Fiber, Parked};
+pub use pause::Pause;
 pub use prefix::{Frame, MutatorPrefix};
 pub use roots::ScanFn;
 pub use safepoint::blocking;
+pub use shortage::Shortage;
+pub use source::{RootVisitor, Source};
 pub use tlab::TlabCounts;
 
 use crate::options::Given;
+use crate::registry::Registry;
 use crate::space::Space;
-use handles::Handles;
+use fibers::Fibers;
 use roots::RootSet;
 use safepoint::Gate;
 use std::sync::{Mutex, MutexGuard};
@@ -30,7 +37,8 @@ pub struct World {
     space: Space,
     gate: Gate,
     roots: Mutex<RootSet>,
-    handles: Mutex<Handles>,
+    fibers: Mutex<Fibers>,
+    registry: Registry,
     tlab_policy: TlabPolicy,
     tlab_counts: Mutex<TlabCounts>,
     conservative_stacks: bool,
@@ -42,7 +50,8 @@ impl World {
             space,
             gate: Gate::default(),
             roots: Mutex::default(),
-            handles: Mutex::default(),
+            fibers: Mutex::default(),
+            registry: Registry::default(),
             tlab_policy: TlabPolicy::new(given),
             tlab_counts: Mutex::default(),
             conservative_stacks: given.conservative_stacks.unwrap_or(true),
@@ -58,8 +67,13 @@ impl World {
         self.roots.lock().unwrap()
     }
 
-    pub fn handles(&self) -> MutexGuard<'_, Handles> {
-        self.handles.lock().unwrap()
+    #[inline(always)]
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    pub fn fibers(&self) -> MutexGuard<'_, Fibers> {
+        self.fibers.lock().unwrap()
     }
 
     pub fn tlab_counts(&self) -> MutexGuard<'_, TlabCounts> {

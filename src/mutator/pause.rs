@@ -1,41 +1,26 @@
 //! A stopped world, and its roots.
 
-use super::handles::Handles;
+use super::fibers::{Fibers, Parked};
 use super::roots::RootSet;
-use super::{Mutator, World, safepoint};
-use crate::error::fatal;
-use crate::object::{ObjectRef, Slot, SlotVisitor, WORD};
+use super::source::Counting;
+use super::{Mutator, RootVisitor, Source, World, safepoint};
+use crate::registry::{KlassRoots, Registry, Scope, WeakHook};
 use crate::space::Space;
-use std::cell::Cell;
-use std::fmt::Arguments;
-use std::ops::Range;
+use std::cell::{Cell, RefCell};
 use std::sync::MutexGuard;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// Takes precise roots.
-pub trait RootVisitor: SlotVisitor {
-    /// Names where the slots that follow come from.
-    fn source(&mut self, _name: Arguments) {}
-}
-
-impl<F: FnMut(Slot)> RootVisitor for F {}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum RootScope {
-    /// May leave out roots that cannot refer to young objects.
-    Young,
-    All,
-}
-
-/// Proof that no mutator is running. When it is made, eden can be walked and the space holds the
-/// whole remembered set.
+/// Proof that no mutator is running. It holds the locks of all that an unattached thread could change.
 pub struct Pause<'a> {
     world: &'a World,
     mutators: &'a [&'a Mutator],
     roots: MutexGuard<'a, RootSet>,
-    pub handles: MutexGuard<'a, Handles>,
+    fibers: RefCell<MutexGuard<'a, Fibers>>,
+    pub klasses: RefCell<MutexGuard<'a, KlassRoots>>,
+    pub weak_hook: MutexGuard<'a, WeakHook>,
     lap_start: Cell<Instant>,
+    /// Ambiguous bytes, and precise ones.
+    scanned: [Cell<usize>; 2],
 }
 
 impl World {
@@ -45,59 +30,51 @@ impl World {
         safepoint::suspended(|_| {
             let start = Instant::now();
             let mutators = self.gate.close()?;
-            mutators.iter().for_each(|mutator| mutator.hand_over());
-            self.space.eden.retire();
+            mutators.iter().for_each(|mutator| mutator.save_frames());
             let result = work(&Pause {
                 world: self,
                 mutators: &mutators,
                 roots: self.roots(),
-                handles: self.handles(),
+                fibers: RefCell::new(self.fibers()),
+                klasses: RefCell::new(self.registry.klasses()),
+                weak_hook: self.registry.weak_hook(),
                 lap_start: Cell::new(start),
+                scanned: Default::default(),
             });
             self.gate.open(&mutators);
             Some(result)
         })
     }
-}
 
-impl Mutator {
-    /// Keeps an object that was allocated in a pause until `release_newborn`, since another pause
-    /// may come before this thread resumes.
-    pub fn hold_newborn(&self, _: &Pause, object: ObjectRef) {
-        self.newborn.store(object.address(), Relaxed);
-    }
-
-    pub fn release_newborn(&self) {
-        self.newborn.store(0, Relaxed);
-    }
-}
-
-/// Passes on one kind of what a scanning hook reports.
-struct OnlyPrecise<'a>(&'a mut dyn SlotVisitor);
-struct OnlyAmbiguous<F>(F);
-
-impl SlotVisitor for OnlyPrecise<'_> {
-    fn slots(&mut self, first: Slot, count: usize) {
-        self.0.slots(first, count);
-    }
-
-    fn ambiguous(&mut self, _: Range<usize>) {}
-}
-
-impl<F: FnMut(usize)> SlotVisitor for OnlyAmbiguous<F> {
-    fn slots(&mut self, _: Slot, _: usize) {}
-
-    fn ambiguous(&mut self, words: Range<usize>) {
-        // SAFETY: it is a live stack, or memory that the host reported.
-        unsafe { Slot::at(words.start) }
-            .run(words.len() / WORD)
-            .for_each(|slot| (self.0)(slot.load()));
+    /// As `pause`, waiting for its turn.
+    pub fn own_pause<R>(&self, mut work: impl FnMut(&Pause) -> R) -> R {
+        loop {
+            if let Some(result) = self.pause(&mut work) {
+                return result;
+            }
+        }
     }
 }
 
 impl<'a> Pause<'a> {
     pub fn space(&self) -> &'a Space {
         &self.world.space
+    }
+
+    pub fn registry(&self) -> &'a Registry {
+        &self.world.registry
+    }
+
+    /// Takes back every buffer, so that eden can be walked and the space holds the whole remembered
+    /// set. Must come before each use of the heap, since the pause may have allocated since the last.
+    pub fn retire_buffers(&self) {
+        self.mutators.iter().for_each(|mutator| mutator.hand_over());
+        self.space().eden.retire(self.space());
+    }
+
+    /// The bytes of roots that the last scan of each kind covered.
+    pub fn root_bytes(&self) -> usize {
+        self.scanned.iter().map(Cell::get).sum()
     }
 
     /// When the threads were asked to stop, or when the last collection in this pause ended.
@@ -110,47 +87,92 @@ impl<'a> Pause<'a> {
         now - self.lap_start.replace(now)
     }
 
-    /// Visits every word that may or may not be a reference.
-    pub fn each_ambiguous_word(&self, visit: impl FnMut(usize)) {
-        let mut visitor = OnlyAmbiguous(visit);
-        self.roots.run_scanner(&mut visitor);
+    /// Visits the roots that keep objects in place: pins and ambiguous words. Parked fibers are
+    /// left out of `Scope::Young`.
+    pub fn scan_pinning_roots(&self, scope: Scope, visitor: &mut dyn RootVisitor) {
+        let visitor = &mut Counting::new(visitor, &self.scanned[0]);
+        visitor.source(Source::Pin);
+        self.registry().pinned().objects(scope).for_each(|object| visitor.pinned(object));
+        self.roots.scan_ambiguous("the heap's", visitor);
         for mutator in self.mutators {
-            (visitor.0)(mutator.newborn.load(Relaxed));
-            mutator.roots().run_scanner(&mut visitor);
+            visitor.source(Source::Call);
+            mutator.held.get().into_iter().for_each(|object| visitor.pinned(object));
+            mutator.roots().scan_ambiguous("a thread's", visitor);
+            mutator.fiber().inspect(|fiber| fiber.roots().scan_ambiguous("a fiber's", visitor));
             if self.world.conservative_stacks {
-                let stack_pointer = mutator.stack_pointer.load(Relaxed);
-                if !mutator.stack.contains(&stack_pointer) {
-                    fatal(
-                        "a thread stopped on a stack that is not its own, such as a coroutine's, so its roots cannot be found",
-                    );
-                }
-                visitor.ambiguous(stack_pointer..mutator.stack.end);
+                mutator.own_stack.scan_words("a thread's", visitor);
+                mutator.fiber().inspect(|fiber| fiber.stack.scan_words("a fiber's", visitor));
+            }
+        }
+        if scope == Scope::All {
+            self.scan_fiber_words(Parked::All, visitor);
+        }
+    }
+
+    pub fn scan_fiber_words(&self, which: Parked, visitor: &mut dyn RootVisitor) {
+        for fiber in self.fibers.borrow().parked(which) {
+            fiber.roots().scan_ambiguous("a fiber's", visitor);
+            if self.world.conservative_stacks {
+                fiber.stack.scan_words("a fiber's", visitor);
             }
         }
     }
 
+    pub fn scan_fiber_slots(&self, which: Parked, visitor: &mut dyn RootVisitor) {
+        for fiber in self.fibers.borrow().parked(which) {
+            fiber.roots().scan_precise("a fiber's", visitor);
+            fiber.stack.scan_frames(self.space(), visitor);
+        }
+    }
+
     /// Visits the precise roots, in the same order each time. A slot may come more than once.
-    pub fn scan_roots(&self, scope: RootScope, visitor: &mut dyn RootVisitor) {
-        let scan_set = |roots: &RootSet, whose: &str, visitor: &mut dyn RootVisitor| {
-            roots.scan_slots(visitor);
-            visitor.source(format_args!("{whose} scanning hook"));
-            roots.run_scanner(&mut OnlyPrecise(visitor));
-        };
-        scan_set(&self.roots, "the heap's", visitor);
-        visitor.source(format_args!("a handle"));
-        self.handles.scan(scope == RootScope::Young, visitor);
+    /// `Scope::Young` leaves out parked fibers, and adds what owned klasses hold.
+    pub fn scan_roots(&self, scope: Scope, visitor: &mut dyn RootVisitor) {
+        let visitor = &mut Counting::new(visitor, &self.scanned[1]);
+        self.roots.scan_precise("the heap's", visitor);
+        visitor.source(Source::Handle);
+        self.registry().handles().scan(scope, visitor);
+        visitor.source(Source::FinalizerQueue);
+        self.registry().finalizers().scan_queue(scope, visitor);
+        self.scan_klasses(|owned| !owned || scope == Scope::Young, visitor);
         for mutator in self.mutators {
-            scan_set(&mutator.roots(), "a thread's", visitor);
-            visitor.source(format_args!("a shadow-stack frame"));
-            let mut next = mutator.innermost_frame();
-            // SAFETY: a frame and its variables are valid until it is popped.
-            while let Some(frame) = unsafe { next.as_ref() } {
-                for index in 0..frame.count {
-                    // SAFETY: as above.
-                    visitor.slots(unsafe { Slot::at(*frame.slots.add(index) as usize) }, 1);
-                }
-                next = frame.previous;
+            mutator.roots().scan_precise("a thread's", visitor);
+            mutator.own_stack.scan_frames(self.space(), visitor);
+            if let Some(fiber) = mutator.fiber() {
+                fiber.roots().scan_precise("a fiber's", visitor);
+                fiber.stack.scan_frames(self.space(), visitor);
             }
         }
+        if scope == Scope::All {
+            self.scan_fiber_slots(Parked::All, visitor);
+        }
+    }
+
+    fn scan_klasses(&self, wanted: impl Fn(bool) -> bool, visitor: &mut dyn RootVisitor) {
+        for klass in self.klasses.borrow().iter().filter(|klass| wanted(klass.owned)) {
+            visitor.source(Source::Statics(klass));
+            let (first, count) = klass.layout.statics();
+            visitor.slots(first, count);
+            klass.owner().into_iter().for_each(|owner| visitor.slots(owner, 1));
+        }
+    }
+
+    /// Visits every precise slot outside the heap but those of the weak hook: the roots, and the
+    /// slots that keep nothing alive.
+    pub fn scan_all_slots(&self, visitor: &mut dyn RootVisitor) {
+        self.scan_roots(Scope::All, visitor);
+        self.scan_klasses(|owned| owned, visitor);
+        visitor.source(Source::Weak);
+        self.registry().scan_weak_slots(visitor);
+    }
+
+    /// Lets later young collections skip the roots that refer to nothing young. Ends each trace.
+    pub fn settle_roots(&self) {
+        let (registry, decoder) = (self.registry(), self.space().decoder());
+        registry.handles().skip_old_chunks(|word| decoder.is_young(word));
+        registry.weak_handles().skip_old_chunks(|word| decoder.is_young(word));
+        registry.finalizers().settle(|word| decoder.is_young(word));
+        registry.pinned().settle(self.space());
+        self.fibers.borrow_mut().settle();
     }
 }

@@ -9,7 +9,7 @@ pub struct MutatorPrefix {
     pub top: usize,
     /// How far `top` may advance. Another thread sets it to 0 to force the slow path.
     pub limit: usize,
-    /// Not 0 while a collection waits for this thread.
+    /// Not 0 if a collection may be waiting for this thread.
     pub poll: usize,
     /// The heap's reserved addresses.
     pub heap_base: usize,
@@ -18,13 +18,15 @@ pub struct MutatorPrefix {
     pub cards: *const u64,
     /// The innermost shadow-stack frame.
     pub frames: *mut Frame,
+    /// The first free block of each size and kind, or 0.
+    pub free_blocks: *mut usize,
 }
 
 /// A shadow-stack frame, filled in by `tn_frame_push`.
 #[repr(C)]
 pub struct Frame {
     pub previous: *mut Frame,
-    /// The addresses of `count` variables.
+    /// The addresses of `count` variables; or a local object, and then `count` is `~size`.
     pub slots: *const *mut c_void,
     pub count: usize,
 }

@@ -23,6 +23,11 @@ const SPIN: Duration = Duration::from_micros(100);
 /// How often a pause takes a running thread's allocation buffer away again.
 const NUDGE: Duration = Duration::from_millis(1);
 
+/// The bits of the poll word. A thread in several heaps always takes the slow path, and there
+/// polls them all.
+const INTERRUPTED: usize = 1;
+const HAS_SIBLINGS: usize = 2;
+
 #[derive(Default)]
 pub(super) struct Gate {
     closed: AtomicBool,
@@ -84,7 +89,7 @@ impl Gate {
     }
 
     pub fn open(&self, stopped: &[&Mutator]) {
-        stopped.iter().for_each(|mutator| mutator.poll().store(0, Relaxed));
+        stopped.iter().for_each(|mutator| _ = mutator.poll().fetch_and(!INTERRUPTED, Relaxed));
         let lock = self.mutators.lock().unwrap();
         self.closed.store(false, SeqCst);
         let alone = lock.len() == 1;
@@ -118,7 +123,7 @@ impl Gate {
 pub(super) fn suspended<R>(body: impl FnOnce(usize) -> R) -> R {
     os::with_saved_registers(|frame| {
         for mutator in on_this_thread().filter(|mutator| !mutator.suspended.load(Relaxed)) {
-            mutator.suspend_at(frame, frame);
+            mutator.suspend_at(mutator.entry.get().max(frame), frame);
         }
         let result = body(frame);
         resume(frame);
@@ -134,9 +139,17 @@ fn resume(frame: usize) {
         let mut gates = mutators.clone().map(|mutator| &mutator.world().gate);
         let Some(closed) = gates.find(|gate| gate.closed.load(SeqCst)) else { break };
         mutators.clone().for_each(Mutator::announce_suspended);
-        closed.wait_until_open();
+        // A blocking function may have attached to one more heap, in which the thread is running.
+        match on_this_thread().all(|mutator| mutator.suspended.load(Relaxed)) {
+            true => closed.wait_until_open(),
+            false => wait_suspended(closed),
+        }
     }
     mutators.for_each(|mutator| mutator.suspended_by.set(0));
+}
+
+fn wait_suspended(gate: &Gate) {
+    suspended(|_| gate.wait_until_open());
 }
 
 /// Runs a host function with this thread suspended. `argument` stays on the scanned stack.
@@ -155,13 +168,13 @@ impl Mutator {
     /// Sends the next poll or allocation to the slow path. The thread may be restoring its limit at
     /// this moment, which only delays it.
     fn interrupt(&self) {
-        self.poll().store(1, Relaxed);
+        self.poll().fetch_or(INTERRUPTED, Relaxed);
         self.limit().store(0, Relaxed);
     }
 
     fn suspend_at(&self, stack_pointer: usize, frame: usize) {
         self.suspended_by.set(frame);
-        self.stack_pointer.store(stack_pointer, Relaxed);
+        self.stack().stop_at(stack_pointer);
         // An allocation inside a blocking region then reaches the slow path, which refuses it.
         self.limit().store(0, Relaxed);
         self.announce_suspended();
@@ -177,8 +190,21 @@ impl Mutator {
     }
 
     #[inline(always)]
+    pub fn is_interrupted(&self) -> bool {
+        let asked = |mutator: &Mutator| mutator.poll().load(Relaxed) & INTERRUPTED != 0;
+        self.poll().load(Relaxed) != 0 && on_this_thread().any(asked)
+    }
+
+    pub(super) fn set_has_siblings(&self, has_siblings: bool) {
+        match has_siblings {
+            true => self.poll().fetch_or(HAS_SIBLINGS, Relaxed),
+            false => self.poll().fetch_and(!HAS_SIBLINGS, Relaxed),
+        };
+    }
+
+    #[inline(always)]
     pub fn safepoint(&self) {
-        if self.poll().load(Relaxed) != 0 {
+        if self.is_interrupted() {
             suspended(|_| ());
         }
     }
@@ -188,7 +214,7 @@ impl Mutator {
         if !self.suspended.load(Relaxed) {
             return function();
         }
-        let (stack_pointer, outer) = (self.stack_pointer.load(Relaxed), self.suspended_by.get());
+        let (stack_pointer, outer) = (self.stack().pointer.load(Relaxed), self.suspended_by.get());
         suspended(|frame| self.suspended_by.set(frame));
         self.callbacks.set(self.callbacks.get() + 1);
         let result = function();

@@ -29,6 +29,10 @@ pub(super) struct TlabPolicy {
 }
 
 impl TlabPolicy {
+    pub fn is_inline(&self) -> bool {
+        self.enabled && self.inline
+    }
+
     pub fn new(given: &Given) -> Self {
         Self {
             enabled: given.use_tlab.unwrap_or(true),
@@ -56,6 +60,8 @@ pub(super) struct Tlab {
     top_at_miss: usize,
     /// The bytes taken since the last collection.
     taken: usize,
+    /// Which of eden's shared spans it uses.
+    stripe: usize,
     counts: TlabCounts,
     holes: Holes,
 }
@@ -68,6 +74,7 @@ impl Tlab {
             waste_limit: 0,
             top_at_miss: 0,
             taken: 0,
+            stripe: 0,
             counts: TlabCounts::default(),
             holes: Holes::default(),
         }
@@ -98,7 +105,7 @@ impl Tlab {
             self.counts.shared_allocations += 1;
             self.taken += bytes;
             if !self.is_private() {
-                return space.eden.allocate(space, bytes, bytes, insist);
+                return space.eden.allocate(space, &mut self.stripe, bytes, bytes, insist);
             }
             let hole = self.private_hole(space, bytes, insist)?;
             return self.holes.split(hole, bytes);
@@ -141,7 +148,8 @@ impl Tlab {
         bytes: usize,
         insist: bool,
     ) -> Option<Span> {
-        let next = space.eden.allocate(space, bytes, self.size.max(bytes), insist)?;
+        let next =
+            space.eden.allocate(space, &mut self.stripe, bytes, self.size.max(bytes), insist)?;
         space.eden.count_unused(waste);
         if policy.resize && self.taken >= REFILLS_BEFORE_DOUBLING * self.size {
             self.resize(2 * self.size);
@@ -163,7 +171,7 @@ impl Mutator {
         let mut tlab = self.tlab.borrow_mut();
         if !policy.enabled {
             tlab.counts.shared_allocations += 1;
-            return space.eden.allocate(space, bytes, bytes, insist);
+            return space.eden.allocate(space, &mut tlab.stripe, bytes, bytes, insist);
         }
         let mut buffer = self.buffer(&tlab);
         let memory = match buffer.take(bytes) {

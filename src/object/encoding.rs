@@ -84,9 +84,9 @@ impl Encoding {
         Ok(Self { desc: *desc, tag_shift })
     }
 
-    /// A decoder for references into `heap`.
-    pub fn decoder(self, heap: Range<usize>) -> Decoder {
-        Decoder {
+    /// A codec for references into `heap`.
+    pub fn codec(self, heap: Range<usize>) -> Codec {
+        Codec {
             encoding: self,
             base: heap.start,
             displaced_base: heap.start + self.desc.displacement,
@@ -97,14 +97,14 @@ impl Encoding {
 
 /// An encoding bound to the addresses that a heap is using.
 #[derive(Clone, Copy)]
-pub struct Decoder {
+pub struct Codec {
     encoding: Encoding,
     base: usize,
     displaced_base: usize,
     words: usize,
 }
 
-impl Decoder {
+impl Codec {
     /// Whether words need more than a range check.
     pub fn is_tagged(&self) -> bool {
         self.encoding.desc.box_mask | self.encoding.desc.tag_mask != 0
@@ -112,6 +112,14 @@ impl Decoder {
 
     pub fn displacement(&self) -> usize {
         self.encoding.desc.displacement
+    }
+
+    /// `address` with the box and the first tag that mark a reference.
+    pub fn tag(&self, address: usize) -> usize {
+        let Encoding { desc, tag_shift } = self.encoding;
+        address
+            | (desc.box_value | u64::from(desc.reference_tags.trailing_zeros()) << tag_shift)
+                as usize
     }
 
     /// `word` without its box and tag, if those mark a reference.

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! 63        32 31   16 15  11 10  7  6       5         4      3    2   1        0
-//! klass        host    salt   age    spare   appended  hashed kept old watched  forwarded
+//! klass        host    salt   age    awaited appended  hashed kept old watched  forwarded
 //! ```
 //! With `forwarded` set, the word is the copy's address. With klass 0 it is a filler, and its low
 //! half is the size of the unused space.
@@ -35,12 +35,13 @@ const KEPT: u64 = 1 << 3;
 const HASHED: u64 = 1 << 4;
 /// The hash is in a word after the object.
 const APPENDED: u64 = 1 << 5;
+/// Something weak is waiting to hear that the collection under way has reached the object.
+const AWAITED: u64 = 1 << 6;
 const AGE_SHIFT: u32 = 7;
 pub const MAX_AGE: usize = 15;
 const AGE: u64 = (MAX_AGE as u64) << AGE_SHIFT;
 const SALT_SHIFT: u32 = 11;
 const SALT: u64 = 31 << SALT_SHIFT;
-const TENURED: u64 = OLD | WATCHED as u64;
 
 /// A header's value at one moment.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -92,16 +93,31 @@ impl HeaderWord {
         self.0 & (FORWARDED | OLD | KEPT) == 0
     }
 
-    pub fn is_tenured_and_watched(self) -> bool {
-        self.0 & TENURED == TENURED
+    pub fn host_bits(self) -> u16 {
+        (self.0 >> 16) as u16
     }
 
     pub fn tenured(self) -> Self {
-        Self(self.0 & !KEPT | TENURED)
+        self.old(true)
+    }
+
+    /// Old, and watched if the heap `has_barriers`. This and `aged` say that it has been reached.
+    #[inline(always)]
+    pub fn old(self, has_barriers: bool) -> Self {
+        Self(self.0 & !(KEPT | AWAITED) | OLD | if has_barriers { WATCHED.into() } else { 0 })
     }
 
     pub fn kept(self, kept: bool) -> Self {
         Self(self.0 & !KEPT | if kept { KEPT } else { 0 })
+    }
+
+    pub fn awaited(self) -> Self {
+        Self(self.0 | AWAITED)
+    }
+
+    #[inline(always)]
+    pub fn is_awaited(self) -> bool {
+        self.0 & AWAITED != 0
     }
 
     pub fn age(self) -> usize {
@@ -110,7 +126,7 @@ impl HeaderWord {
 
     /// One collection older. The age must be under `MAX_AGE`.
     pub fn aged(self) -> Self {
-        Self(self.0 + (1 << AGE_SHIFT))
+        Self((self.0 & !AWAITED) + (1 << AGE_SHIFT))
     }
 
     pub fn is_hashed(self) -> bool {

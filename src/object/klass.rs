@@ -1,15 +1,12 @@
-//! Klasses, and the table that compressed klass pointers index.
+//! Klasses: what tracing and allocation need of a layout, in one cache line.
 
 use super::layout::{Layout, MAX_OBJECT_SIZE};
-use super::{HeaderWord, ObjectRef, WORD};
+use super::{ArrayHeader, Builtin, Header, HeaderWord, ObjectRef, Slot, Strength, WORD};
 use crate::error::{Result, ensure};
-use crate::os::Mapping;
 use std::fmt;
-use std::sync::Mutex;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-const MAX_KLASSES: usize = 1 << 20;
 /// An `inline_size` that fits no allocation buffer.
 const NEVER_INLINE: usize = 1 << 62;
 
@@ -26,6 +23,16 @@ pub struct KlassPrefix {
     pub element_size: u32,
 }
 
+impl KlassPrefix {
+    pub(super) const UNLOADED: Self = Self {
+        header: 0,
+        inline_size: NEVER_INLINE,
+        inline_length: 0,
+        fixed_size: 0,
+        element_size: 0,
+    };
+}
+
 /// Which loop finds an object's references.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -33,6 +40,8 @@ pub enum Shape {
     Mask,
     /// `ref_words`, and then every word of the elements.
     Vector,
+    /// A block in which any word may be a pointer.
+    Ambiguous,
     /// Anything else, from the `Layout`.
     General,
 }
@@ -46,16 +55,34 @@ pub struct Klass {
     pub has_trace_callback: bool,
     /// Whether the address must be a multiple of 16.
     pub aligned: bool,
+    pub immovable: bool,
+    pub is_builtin: bool,
+    /// Whether it is unloaded along with an owner.
+    pub owned: bool,
+    /// Whether the full collection under way has reached an instance. Only if `owned`.
+    instance_seen: AtomicBool,
+    warned: AtomicBool,
+    pub strength: Option<Strength>,
     pub layout: Box<Layout>,
 }
 
+const _: () = assert!(size_of::<Klass>() == 64);
+
 impl Klass {
-    fn new(id: u32, layout: Layout, inline_limit: usize) -> Self {
+    pub(super) fn new(id: u32, layout: Layout, inline_limit: usize) -> Self {
         let (fixed, element) = (&layout.fixed, &layout.element);
+        let strength = match layout.builtin {
+            Some(Builtin::Reference(strength)) => Some(strength),
+            _ => None,
+        };
         let regular = layout.trace.is_none()
+            && strength.is_none()
             && !layout.has_tagged_slots()
             && fixed.fields.iter().all(|field| field.offset < 64 * WORD);
         let shape = match element.fields.len() {
+            _ if matches!(layout.builtin, Some(Builtin::Block { atomic: false, .. })) => {
+                Shape::Ambiguous
+            }
             0 if regular => Shape::Mask,
             count if regular && count * WORD == element.size => Shape::Vector,
             _ => Shape::General,
@@ -76,8 +103,105 @@ impl Klass {
             fixed_size: fixed.size as u32,
             element_size: element.size as u32,
         };
-        let (has_trace_callback, aligned) = (layout.trace.is_some(), layout.aligned);
-        Self { prefix, ref_words, shape, has_trace_callback, aligned, layout: Box::new(layout) }
+        Self {
+            prefix,
+            ref_words,
+            shape,
+            has_trace_callback: layout.trace.is_some(),
+            aligned: layout.aligned,
+            immovable: layout.immovable,
+            is_builtin: layout.builtin.is_some(),
+            owned: layout.owner.is_some(),
+            instance_seen: AtomicBool::new(false),
+            warned: AtomicBool::new(false),
+            strength,
+            layout: Box::new(layout),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_block(&self) -> bool {
+        self.is_builtin && self.immovable
+    }
+
+    /// How far past the header the host's pointer to an object is.
+    #[inline(always)]
+    pub fn payload_offset(&self) -> usize {
+        if self.is_block() { self.header_size() } else { 0 }
+    }
+
+    #[inline(always)]
+    fn header_size(&self) -> usize {
+        if self.is_array() { size_of::<ArrayHeader>() } else { size_of::<Header>() }
+    }
+
+    #[inline(always)]
+    pub fn owner(&self) -> Option<Slot> {
+        let word = if self.owned { self.layout.owner.as_ref()? } else { return None };
+        // SAFETY: it is a word that lasts as long as the klass.
+        Some(unsafe { Slot::at(word.as_ptr() as usize) })
+    }
+
+    /// Notes that an instance is live, and says whether that may be news.
+    #[inline(always)]
+    pub fn see_instance(&self) -> bool {
+        !self.instance_seen.load(Relaxed) && !self.instance_seen.swap(true, Relaxed)
+    }
+
+    pub fn forget_instances(&self) {
+        self.instance_seen.store(false, Relaxed);
+    }
+
+    pub fn is_first_warning(&self) -> bool {
+        !self.warned.swap(true, Relaxed)
+    }
+
+    /// Names the word at `offset`, for a person.
+    pub fn place(&self, offset: usize) -> String {
+        let (fixed, element) = (self.layout.fixed.size, self.layout.element.size);
+        match self.layout.field_names.iter().find(|field| field.0 == offset) {
+            Some((_, name)) => format!("field {name:?} at offset {offset}"),
+            None if self.is_block() => format!("word at offset {}", offset - self.payload_offset()),
+            None if offset >= fixed && element != 0 => {
+                format!("field at offset {offset} (element {})", (offset - fixed) / element)
+            }
+            None => format!("field at offset {offset}"),
+        }
+    }
+
+    /// The offsets after the header at which a host could have declared a pointer.
+    pub fn word_offsets(&self, object: ObjectRef) -> Range<usize> {
+        let (fixed, element) = (self.layout.fixed.size, self.layout.element.size);
+        let elements = if element != 0 && (fixed | element).is_multiple_of(WORD) {
+            object.length()
+        } else {
+            0
+        };
+        self.header_size()..(fixed + elements * element) / WORD * WORD
+    }
+
+    pub fn has_plain_elements(&self) -> bool {
+        self.is_array() && self.layout.element.fields.is_empty()
+    }
+
+    fn element_bytes(&self, array: ObjectRef) -> *mut [u8] {
+        let start = array.address() + self.prefix.fixed_size as usize;
+        std::ptr::slice_from_raw_parts_mut(
+            start as *mut u8,
+            array.length() * self.prefix.element_size as usize,
+        )
+    }
+
+    /// The bytes of an interned array of this klass.
+    pub fn elements(&self, array: ObjectRef) -> &[u8] {
+        // SAFETY: they are inside the array, and never change.
+        unsafe { &*self.element_bytes(array) }
+    }
+
+    /// Fills a new array of this klass.
+    pub fn set_elements(&self, array: ObjectRef, bytes: &[u8]) {
+        // SAFETY: they are inside the array, which no one else has seen.
+        unsafe { &mut *self.element_bytes(array) }.copy_from_slice(bytes);
     }
 
     #[inline(always)]
@@ -117,104 +241,5 @@ impl Klass {
 impl fmt::Display for Klass {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "klass {:?}", self.layout.name.to_string_lossy())
-    }
-}
-
-/// A heap's klasses. A klass's id is its byte offset in the table; 0 is left for fillers.
-pub struct KlassTable {
-    memory: Mapping,
-    /// The offset after the last klass.
-    end: AtomicUsize,
-    any_tagged: AtomicBool,
-    any_trace_callback: AtomicBool,
-    defining: Mutex<()>,
-}
-
-impl KlassTable {
-    pub fn new() -> Result<Self> {
-        Ok(Self {
-            memory: Mapping::reserve((MAX_KLASSES + 1) * size_of::<Klass>())?,
-            end: AtomicUsize::new(size_of::<Klass>()),
-            any_tagged: AtomicBool::new(false),
-            any_trace_callback: AtomicBool::new(false),
-            defining: Mutex::new(()),
-        })
-    }
-
-    /// Adds a klass whose objects are allocated inline up to `inline_limit` bytes.
-    pub fn define(&self, layout: Layout, inline_limit: usize) -> Result<&Klass> {
-        let _defining = self.defining.lock().unwrap();
-        let id = self.end.load(Relaxed);
-        ensure!(
-            id / size_of::<Klass>() <= MAX_KLASSES,
-            "the heap has its limit of {MAX_KLASSES} klasses"
-        );
-        self.memory.commit(id + size_of::<Klass>())?;
-        self.any_tagged.fetch_or(layout.has_tagged_slots(), Relaxed);
-        self.any_trace_callback.fetch_or(layout.trace.is_some(), Relaxed);
-        let place = (self.memory.base() + id) as *mut Klass;
-        // SAFETY: the place is committed, aligned, and unused until `end` publishes it.
-        unsafe { place.write(Klass::new(id as u32, layout, inline_limit)) };
-        self.end.store(id + size_of::<Klass>(), Release);
-        // SAFETY: it was just written, and stays until the table is dropped.
-        Ok(unsafe { &*place })
-    }
-
-    #[inline(always)]
-    pub fn klasses(&self) -> Klasses<'_> {
-        Klasses { base: self.memory.base(), table: std::marker::PhantomData }
-    }
-
-    #[inline(always)]
-    pub fn owns(&self, klass: &Klass) -> bool {
-        self.klasses().base + HeaderWord(klass.prefix.header).klass_id() as usize
-            == std::ptr::from_ref(klass) as usize
-    }
-
-    /// The klass that a header names, if that header can be trusted no further than this.
-    pub fn checked(&self, header: HeaderWord) -> Option<&Klass> {
-        let id = header.klass_id() as usize;
-        let valid = id != 0 && id.is_multiple_of(size_of::<Klass>()) && id < self.end.load(Acquire);
-        (valid && header.forwarded_to().is_none()).then(|| self.klasses().of(header))
-    }
-
-    /// Whether any slot in the heap may depend on a tag byte.
-    pub fn any_tagged(&self) -> bool {
-        self.any_tagged.load(Relaxed)
-    }
-
-    pub fn any_trace_callback(&self) -> bool {
-        self.any_trace_callback.load(Relaxed)
-    }
-}
-
-impl Drop for KlassTable {
-    fn drop(&mut self) {
-        for id in (0..*self.end.get_mut()).step_by(size_of::<Klass>()).skip(1) {
-            // SAFETY: `define` wrote every klass below `end`.
-            unsafe { ((self.memory.base() + id) as *mut Klass).drop_in_place() };
-        }
-    }
-}
-
-/// The table's address, to keep in a register.
-#[derive(Clone, Copy)]
-pub struct Klasses<'a> {
-    base: usize,
-    table: std::marker::PhantomData<&'a KlassTable>,
-}
-
-impl<'a> Klasses<'a> {
-    /// The klass in the header of an object that is not forwarded.
-    #[inline(always)]
-    pub fn of(self, header: HeaderWord) -> &'a Klass {
-        // SAFETY: an object's header holds the id of a klass in its heap's table.
-        unsafe { &*((self.base + header.klass_id() as usize) as *const Klass) }
-    }
-
-    #[inline(always)]
-    pub fn size_of(self, object: ObjectRef) -> usize {
-        let header = object.header();
-        object.size(header, self.of(header))
     }
 }

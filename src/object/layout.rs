@@ -1,13 +1,15 @@
 //! A host's description of a type, checked and copied.
 
-use super::{ArrayHeader, Header, Visitor, WORD};
+use super::{ArrayHeader, Builtin, Header, Klass, Slot, Visitor, WORD};
 use crate::error::{Result, ensure};
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::atomic::AtomicUsize;
 
 /// The largest object: 1 TiB.
 pub const MAX_OBJECT_SIZE: usize = 1 << 40;
 /// The largest fixed part, and the largest element: 1 GiB.
 const MAX_PART_SIZE: usize = 1 << 30;
+const MAX_STATICS: usize = 1 << 24;
 
 /// A slot that is a reference only when a tag byte says so.
 #[repr(C)]
@@ -58,6 +60,14 @@ pub struct KlassDesc {
     pub alignment: usize,
     /// The first value of `tn_header.host` in each object, from 0 to 65535.
     pub host_bits: usize,
+    /// For diagnostics: a name for each of `refs`.
+    pub ref_names: *const *const c_char,
+    /// How many slots `tn_klass_statics` gives.
+    pub static_count: usize,
+    /// Whether the objects stay at one address all their lives.
+    pub immovable: bool,
+    /// Leave it zero.
+    pub reserved: [u8; 7],
 }
 
 /// A word that may hold a reference.
@@ -69,12 +79,14 @@ pub(super) struct Field {
 }
 
 /// The fixed part of an object, or one element.
+#[derive(Default)]
 pub(super) struct Part {
     pub size: usize,
     /// In order of offset.
     pub fields: Box<[Field]>,
 }
 
+#[derive(Default)]
 pub struct Layout {
     pub name: CString,
     pub data: usize,
@@ -84,6 +96,13 @@ pub struct Layout {
     pub(super) trace: TraceFn,
     pub(super) aligned: bool,
     pub(super) host_bits: u16,
+    pub(super) immovable: bool,
+    pub(super) builtin: Option<Builtin>,
+    /// By offset.
+    pub(super) field_names: Box<[(usize, String)]>,
+    pub(super) statics: Box<[AtomicUsize]>,
+    /// A word that refers to the object whose life the klass shares.
+    pub(super) owner: Option<AtomicUsize>,
 }
 
 impl Layout {
@@ -141,7 +160,37 @@ impl Layout {
         let mut reference_tags = [0; 4];
         tags.iter().for_each(|&tag| reference_tags[usize::from(tag / 64)] |= 1 << (tag % 64));
 
+        ensure!(
+            desc.static_count <= MAX_STATICS,
+            "static_count {} is over the limit of {MAX_STATICS}",
+            desc.static_count
+        );
+        ensure!(
+            desc.reserved == [0; 7],
+            "it uses fields from a tenure.h that is newer than this library"
+        );
+        let named = if desc.ref_names.is_null() { 0 } else { desc.ref_count };
+        // SAFETY: the caller's promise; each name is NULL or a C string.
+        let field_names = unsafe {
+            let names = list(desc.refs, named, "refs")?.iter().zip(list(
+                desc.ref_names,
+                named,
+                "ref_names",
+            )?);
+            names
+                .filter(|(_, name)| !name.is_null())
+                .map(|(&offset, &name)| {
+                    (offset as usize, CStr::from_ptr(name).to_string_lossy().into())
+                })
+                .collect()
+        };
+
         Ok(Self {
+            field_names,
+            statics: (0..desc.static_count).map(|_| AtomicUsize::new(0)).collect(),
+            owner: None,
+            builtin: None,
+            immovable: desc.immovable,
             name: CString::new(name).unwrap_or_default(),
             data: desc.data as usize,
             fixed,
@@ -152,6 +201,26 @@ impl Layout {
             host_bits: u16::try_from(desc.host_bits)
                 .map_err(|_| format!("host_bits {} does not fit in 16 bits", desc.host_bits))?,
         })
+    }
+
+    pub fn owned_by(self, word: usize) -> Self {
+        Self { owner: Some(AtomicUsize::new(word)), ..self }
+    }
+
+    /// The first static slot, and how many there are.
+    pub fn statics(&self) -> (Slot, usize) {
+        // SAFETY: they are words that last as long as the klass.
+        (unsafe { Slot::at(self.statics.as_ptr() as usize) }, self.statics.len())
+    }
+
+    /// The memory that a klass with this layout takes.
+    pub fn footprint(&self) -> usize {
+        let names: usize =
+            self.field_names.iter().map(|name| size_of_val(name) + name.1.len()).sum();
+        let lists = size_of_val(&*self.fixed.fields)
+            + size_of_val(&*self.element.fields)
+            + size_of_val(&*self.statics);
+        size_of::<Klass>() + size_of::<Self>() + self.name.count_bytes() + names + lists
     }
 
     pub fn has_tagged_slots(&self) -> bool {

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicU16, AtomicU64, AtomicUsize};
 
 /// The address of an object's header.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct ObjectRef(usize);
 
 impl ObjectRef {
@@ -66,6 +66,11 @@ impl ObjectRef {
     #[inline(always)]
     pub fn set_mark(self, header: HeaderWord) {
         self.mark_cell().store(header.mark(), Relaxed);
+    }
+
+    pub fn set_host_bits(self, bits: u16) {
+        // SAFETY: the host's bits follow the mark.
+        unsafe { AtomicU16::from_ptr((self.0 + 2) as *mut u16) }.store(bits, Relaxed);
     }
 
     /// Marks the object hashed, unless another thread just did, and returns its header.
@@ -161,6 +166,18 @@ impl Slot {
     #[inline(always)]
     pub fn address(self) -> usize {
         self.0
+    }
+
+    /// A slot of one of the library's own tables, for use while that stays borrowed.
+    #[inline(always)]
+    pub fn of(word: &mut usize) -> Self {
+        Self(std::ptr::from_mut(word) as usize)
+    }
+
+    /// The aligned words in memory that the host or a klass has vouched for.
+    #[inline(always)]
+    pub fn words(bytes: std::ops::Range<usize>) -> impl Iterator<Item = Slot> {
+        (bytes.start.div_ceil(WORD)..bytes.end / WORD).map(|index| Slot(index * WORD))
     }
 
     /// This slot and the ones after it in a run of `count`.

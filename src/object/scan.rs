@@ -33,6 +33,13 @@ impl Klass {
         self.each_field::<false>(object, offsets, &mut visit);
     }
 
+    /// Whether the layout has a slot at `offset`, whatever its tag byte says.
+    pub fn may_have_reference_at(&self, object: ObjectRef, offset: usize) -> bool {
+        let mut found = false;
+        self.each_possible_slot(object, offset..offset + 1, |_| found = true);
+        found
+    }
+
     /// Whether the layout makes the word at `address` a reference now.
     pub fn has_reference_at(&self, object: ObjectRef, address: usize) -> bool {
         let (offset, mut found) = (address - object.address(), false);

@@ -8,9 +8,16 @@ use std::ops::Range;
 pub trait SlotVisitor {
     fn slots(&mut self, first: Slot, count: usize);
 
-    /// Word-aligned memory that may hold references.
+    /// Whether the object in a weak slot survives. If so the slot is updated.
+    fn survives(&mut self, _slot: Slot) -> bool {
+        fatal("tn_survives was called outside the weak hook");
+    }
+
+    /// Memory whose aligned words may be references.
     fn ambiguous(&mut self, _words: Range<usize>) {
-        fatal("a trace callback called tn_visit_ambiguous, which is for scanning hooks only");
+        fatal(
+            "a trace callback or the weak hook called tn_visit_ambiguous, which is for scanning hooks only",
+        );
     }
 }
 
@@ -41,6 +48,10 @@ impl<'a> Visitor<'a> {
     }
 
     pub(crate) fn ambiguous(&mut self, bytes: Range<usize>) {
-        self.target.ambiguous(bytes.start.next_multiple_of(WORD)..bytes.end / WORD * WORD);
+        self.target.ambiguous(bytes);
+    }
+
+    pub(crate) fn survives(&mut self, slot: Slot) -> bool {
+        self.target.survives(slot)
     }
 }

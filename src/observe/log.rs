@@ -36,6 +36,8 @@ impl Log {
             Cause::Explicit => "System.gc()",
             Cause::Ergonomics => "Ergonomics",
             Cause::PromotionFailure => "Promotion Failure",
+            Cause::ExternalMemory => "External Memory",
+            Cause::Metadata => "Metadata GC Threshold",
             Cause::Stress => "Stress",
         };
         self.line(format_args!(

@@ -1,10 +1,12 @@
 //! Readers of events and of the heap.
 
 mod log;
+mod path;
 mod stats;
 mod verify;
 
 pub use log::Log;
+pub use path::why_alive;
 pub use stats::Stats;
 pub use verify::verify;
 

@@ -44,6 +44,14 @@ pub struct Stats {
     pub shared_allocations: u64,
     /// The helper threads that collections have started.
     pub worker_threads: u64,
+    /// The finalizers and cleaners that are queued.
+    pub pending_finalizers: u64,
+    /// What `tn_external_add` has counted for objects that are not yet gone.
+    pub external: u64,
+    /// The memory that klasses take.
+    pub metaspace_used: u64,
+    pub klasses_loaded: u64,
+    pub klasses_unloaded: u64,
 }
 
 impl Stats {

@@ -1,42 +1,59 @@
 //! The heap verifier.
 //!
 //! 1. Walk every region, checking each header and marking each object in the spare bitmap.
-//! 2. Every reference in a root or in an object must be the start of such an object.
-//! 3. Every reference from an old object to a young one must be in the remembered set.
+//! 2. Every reference in a root, a weak table or an object must be to such an object.
+//! 3. Every reference to a young object from an old one must be in the remembered set, and there
+//!    must be none from a fiber that young collections skip.
 //! 4. Every logged slot must be a slot of an old object, in a listed card.
+//! 5. Only locals may refer to an object on a stack.
+//! 6. A word that no reference map covers, and that holds an object's address, earns a warning.
 
-use crate::error::{Result, ensure};
-use crate::mutator::{Pause, RootScope, RootVisitor};
-use crate::object::{Decoder, Klass, MAX_OBJECT_SIZE, ObjectRef, Slot, SlotVisitor};
-use crate::space::{CARD, Kind, REGION_SIZE, Region, Space};
-use std::collections::HashSet;
-use std::fmt::Arguments;
+use crate::error::{Result, ensure, warn};
+use crate::mutator::{Parked, Pause, RootVisitor, Source};
+use crate::object::{Klass, ObjectRef, Slot, SlotVisitor, WORD};
+use crate::registry::{Scope, WeakPhase};
+use crate::space::{CARD, Decoder, Kind, REGION_SIZE, Region, Space};
+use hashbrown::{HashMap, HashSet};
 
 /// Returns the first fault in the heap.
-pub fn verify(pause: &Pause) -> Result<()> {
+pub fn verify(pause: &Pause, check_maps: bool) -> Result<()> {
     let space = pause.space();
-    let verifier = Verifier { space, decoder: space.decoder() };
+    let mut locals = Locals::default();
+    pause.scan_roots(Scope::All, &mut locals);
+    let verifier = Verifier { space, decoder: space.decoder(), locals };
     let regions: Vec<_> = space.used_regions().collect();
     regions.iter().try_for_each(|&region| verifier.check_region(region))?;
 
-    let mut roots = RootChecker { verifier: &verifier, source: String::new(), result: Ok(()) };
-    pause.scan_roots(RootScope::All, &mut roots);
+    let mut roots = RootChecker {
+        verifier: &verifier,
+        source: String::new(),
+        is_local: false,
+        must_be_old: false,
+        result: Ok(()),
+    };
+    pause.scan_all_slots(&mut roots);
+    roots.source(Source::Weak);
+    pause.weak_hook.call(&mut roots, WeakPhase::TN_WEAK_SWEEP, false);
+    roots.must_be_old = space.has_barriers;
+    pause.scan_fiber_slots(Parked::Untouched, &mut roots);
     roots.result?;
 
     let remembered = space.remembered.lock().unwrap();
-    let logged_whole: HashSet<_> =
-        remembered.objects.iter().map(|object| object.address()).collect();
+    let logged_whole: HashSet<_> = remembered.objects.iter().copied().collect();
     let listed: HashSet<_> = remembered.cards.iter().copied().collect();
     for &region in &regions {
-        for address in space.spare.ones(region.range()) {
-            // SAFETY: `check_region` found an object there.
-            let object = unsafe { ObjectRef::at(address) };
-            verifier.check_references(object, logged_whole.contains(&address))?;
-        }
         space
             .cards
             .ones(region.range())
             .try_for_each(|slot| verifier.check_logged(slot, &listed))?;
+        for address in space.spare.ones(region.range()) {
+            // SAFETY: `check_region` found an object there.
+            let object = unsafe { ObjectRef::at(address) };
+            verifier.check_references(object, logged_whole.contains(&object))?;
+            if check_maps {
+                verifier.warn_of_unlisted_references(object);
+            }
+        }
     }
     regions.iter().for_each(|region| space.spare.clear_cards(region.range()));
     Ok(())
@@ -44,7 +61,8 @@ pub fn verify(pause: &Pause) -> Result<()> {
 
 struct Verifier<'a> {
     space: &'a Space,
-    decoder: Decoder,
+    decoder: Decoder<'a>,
+    locals: Locals,
 }
 
 impl Verifier<'_> {
@@ -58,37 +76,35 @@ impl Verifier<'_> {
         let (mut live_bytes, mut previous) = (0, None);
         space.walk(region, |object| {
             let (address, header) = (object.address(), object.header());
-            let after = || {
-                previous.map(|klass| format!(", after an object of {klass}")).unwrap_or_default()
+            let Some(klass) = space.klass_table.checked(header).filter(|_| !header.is_kept())
+            else {
+                let after = previous
+                    .map(|klass| format!(", after an object of {klass}"))
+                    .unwrap_or_default();
+                return Err(format!(
+                    "the header at {address:#x}{after} is overwritten: {:#018x}",
+                    header.0
+                ));
             };
-            let klass = space.klass_table.checked(header).filter(|_| !header.is_kept());
-            let klass = klass.ok_or_else(|| {
-                format!("the header at {address:#x}{} is overwritten: {:#018x}", after(), header.0)
-            })?;
             let length = if klass.is_array() { object.length() } else { 0 };
-            ensure!(
-                length <= MAX_OBJECT_SIZE
-                    && klass.checked_size(length).is_ok_and(|size| address + size <= end),
-                "the length of the array of {klass} at {address:#x} is overwritten: {length}"
-            );
-            ensure!(
-                !klass.aligned || address.is_multiple_of(16),
-                "the object of {klass} at {address:#x} is misaligned"
-            );
-            ensure!(
-                if header.is_old() {
-                    space.live.get(address)
-                } else {
-                    kind.may_hold_young() && !object.is_watched()
-                },
-                "the mark word of the object of {klass} at {address:#x} is overwritten: {:#06x}",
-                header.mark()
-            );
-            space.spare.set::<false>(address);
-            let size = object.size(header, klass);
-            live_bytes += if space.live.get(address) { size.min(REGION_SIZE) } else { 0 };
-            previous = Some(klass);
-            Ok(size)
+            let generation_agrees = match header.is_old() {
+                true => space.live.get(address),
+                false => kind.may_hold_young() && !object.is_watched(),
+            };
+            let fault = if !klass.checked_size(length).is_ok_and(|size| address + size <= end) {
+                format!("has its length overwritten: {length}")
+            } else if klass.aligned && !address.is_multiple_of(16) {
+                "is misaligned".into()
+            } else if !generation_agrees {
+                format!("has its mark word overwritten: {:#06x}", header.mark())
+            } else {
+                space.spare.set::<false>(address);
+                let size = object.size(header, klass);
+                live_bytes += if space.live.get(address) { size.min(REGION_SIZE) } else { 0 };
+                previous = Some(klass);
+                return Ok(size);
+            };
+            Err(format!("the object of {klass} at {address:#x} {fault}"))
         })?;
         let recorded = space.regions.live_bytes(region);
         ensure!(
@@ -99,50 +115,92 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    /// The object that `slot` refers to, if it is a reference.
-    fn check_slot(&self, slot: Slot) -> Result<Option<ObjectRef>> {
-        let word = slot.load();
-        let Some(target) = self.decoder.decode::<true>(word) else { return Ok(None) };
-        let address = target.address();
-        let in_use = self.space.committed().contains(&address)
-            && self.space.regions.kind_at(address) != Kind::Free;
+    fn is_object(&self, object: ObjectRef) -> bool {
+        let (space, address) = (self.space, object.address());
+        space.committed().contains(&address)
+            && space.regions.kind_at(address) != Kind::Free
+            && space.spare.get(address)
+    }
+
+    /// The object in the heap that `slot` refers to, if it refers to one.
+    fn check_slot(&self, slot: Slot, is_local: bool) -> Result<Option<ObjectRef>> {
+        let (word, codec) = (slot.load(), self.decoder.codec);
+        let Some(target) = self.decoder.decode::<true>(word) else {
+            let local = codec
+                .untag(word)
+                .and_then(|address| self.locals.0.get(&address.wrapping_sub(codec.displacement())));
+            return match local.filter(|_| !is_local) {
+                Some(klass) => Err(format!(
+                    "holds a local object of {klass}, which has escaped from its frame"
+                )),
+                None => Ok(None),
+            };
+        };
         ensure!(
-            in_use && self.space.spare.get(address),
-            "holds {word:#x}, which is in the heap but is not the start of a live object"
+            self.is_object(target),
+            "holds {word:#x}, which is in the heap but is not the start of a live object: a missing \
+             root let that object go, or this is no reference and the reference map is wrong"
         );
         Ok(Some(target))
     }
 
     fn check_references(&self, object: ObjectRef, logged_whole: bool) -> Result<()> {
-        let (klass, address, old) =
-            (self.klass(object), object.address(), object.header().is_old());
-        let watched = old && !logged_whole;
+        let (klass, address) = (self.klass(object), object.address());
+        let watched = self.space.has_barriers && object.header().is_old() && !logged_whole;
         ensure!(
             watched == object.is_watched(),
             "the object of {klass} at {address:#x} has the wrong barrier bit"
         );
         let mut result = Ok(());
         let mut check = |slot: Slot, from_callback: bool| {
-            let fault = self.check_slot(slot).and_then(|target| {
-                let Some(young) = target.filter(|target| watched && !target.header().is_old()) else { return Ok(()) };
-                ensure!(
-                    !from_callback && self.space.cards.get(slot.address()),
-                    "was written without a write barrier: the young object of {} there would be lost",
-                    self.klass(young)
-                );
-                Ok(())
-            });
-            if let (Ok(()), Err(fault)) = (&result, fault) {
-                let field = match from_callback {
+            let fault = match self.check_slot(slot, false) {
+                Ok(Some(young))
+                    if watched
+                        && !young.header().is_old()
+                        && (from_callback || !self.space.cards.get(slot.address())) =>
+                {
+                    format!(
+                        "was written without a write barrier: the young object of {} there would be lost",
+                        self.klass(young)
+                    )
+                }
+                Ok(_) => return,
+                Err(fault) => fault,
+            };
+            if result.is_ok() {
+                let place = match from_callback {
                     true => "a slot that its trace callback reports".into(),
-                    false => format!("the field at offset {}", slot.address() - address),
+                    false => format!("the {}", klass.place(slot.address() - address)),
                 };
-                result = Err(format!("in the object of {klass} at {address:#x}, {field} {fault}"));
+                result = Err(format!("in the object of {klass} at {address:#x}, {place} {fault}"));
             }
         };
         klass.each_slot(object, 0..usize::MAX, |slot| check(slot, false));
         klass.trace(object, &mut |slot| check(slot, true));
         result
+    }
+
+    /// Only a warning, since a host may keep an address as a number.
+    fn warn_of_unlisted_references(&self, object: ObjectRef) {
+        let klass = self.klass(object);
+        if klass.is_builtin || klass.has_trace_callback {
+            return;
+        }
+        for offset in klass.word_offsets(object).step_by(WORD) {
+            let target = self.decoder.codec.decode::<true>(object.slot(offset).load());
+            if let Some(target) =
+                target.filter(|&target| target != object && self.is_object(target))
+                && !klass.may_have_reference_at(object, offset)
+                && klass.is_first_warning()
+            {
+                warn(format!(
+                    "in an object of {klass}, the {} holds the address of an object of {}, but the \
+                     reference map leaves it out. If it is a reference, that object can be lost",
+                    klass.place(offset),
+                    self.klass(target)
+                ));
+            }
+        }
     }
 
     fn check_logged(&self, slot: usize, listed: &HashSet<usize>) -> Result<()> {
@@ -154,34 +212,66 @@ impl Verifier<'_> {
         let object = owner.ok_or_else(|| {
             format!("the barrier was given the slot at {slot:#x}, which is not in its object")
         })?;
-        let (klass, offset, mut declared) = (self.klass(object), slot - object.address(), false);
-        klass.each_possible_slot(object, offset..offset + 1, |_| declared = true);
+        let (klass, offset) = (self.klass(object), slot - object.address());
         ensure!(
-            declared,
+            klass.may_have_reference_at(object, offset),
             "a reference was stored at offset {offset} of {klass}, which its reference map leaves out"
         );
         Ok(())
     }
 }
 
+/// The objects on stacks, with their klasses' names.
+#[derive(Default)]
+struct Locals(HashMap<usize, String>);
+
+impl SlotVisitor for Locals {
+    fn slots(&mut self, _: Slot, _: usize) {}
+}
+
+impl RootVisitor for Locals {
+    fn source(&mut self, source: Source) {
+        if let Source::Local(object, klass) = source {
+            self.0.insert(object.address(), klass.to_string());
+        }
+    }
+}
+
 struct RootChecker<'a> {
     verifier: &'a Verifier<'a>,
     source: String,
+    /// Whether the source may refer to objects on a stack.
+    is_local: bool,
+    must_be_old: bool,
     result: Result<()>,
 }
 
 impl SlotVisitor for RootChecker<'_> {
     fn slots(&mut self, first: Slot, count: usize) {
+        let check = |slot| match self.verifier.check_slot(slot, self.is_local)? {
+            Some(young) if self.must_be_old && !young.header().is_old() => Err(format!(
+                "of a parked fiber was written without tn_fiber_touch: the young object of {} there would be lost",
+                self.verifier.klass(young)
+            )),
+            _ => Ok(()),
+        };
         if self.result.is_ok() {
-            let checked =
-                first.run(count).try_for_each(|slot| self.verifier.check_slot(slot).map(drop));
-            self.result = checked.map_err(|fault| format!("{} {fault}", self.source));
+            self.result = first
+                .run(count)
+                .try_for_each(check)
+                .map_err(|fault| format!("{} {fault}", self.source));
         }
+    }
+
+    fn survives(&mut self, slot: Slot) -> bool {
+        self.slots(slot, 1);
+        true
     }
 }
 
 impl RootVisitor for RootChecker<'_> {
-    fn source(&mut self, name: Arguments) {
-        self.source = name.to_string();
+    fn source(&mut self, source: Source) {
+        self.is_local = matches!(source, Source::Frame | Source::Local(..) | Source::Hook(_));
+        self.source = source.to_string();
     }
 }

@@ -11,6 +11,7 @@ pub(super) fn collector(given: &Given) -> Result<CollectorKind> {
         (given.use_parallel_old, "UseParallelOldGC", CollectorKind::Parallel),
         (given.use_serial, "UseSerialGC", CollectorKind::Serial),
         (given.use_serial_old, "UseSerialOldGC", CollectorKind::Serial),
+        (given.use_mark_sweep, "UseMarkSweepGC", CollectorKind::MarkSweep),
         (given.use_epsilon, "UseEpsilonGC", CollectorKind::Epsilon),
     ];
     let chosen = switches.iter().find(|switch| switch.0 == Some(true));
@@ -30,23 +31,35 @@ pub(super) fn collector(given: &Given) -> Result<CollectorKind> {
     Ok(kind)
 }
 
-pub(super) fn agreement(given: &Given, collector: CollectorKind) -> Result<()> {
-    let (initial, max) =
-        (("InitialHeapSize (-Xms)", given.initial_heap), ("MaxHeapSize (-Xmx)", given.max_heap));
-    let (new, max_new) =
-        (("NewSize (-Xmn)", given.new_size), ("MaxNewSize (-Xmn)", given.max_new_size));
-    for (lower, upper, strict) in
+/// Checks `given`, of which `latest` was said last. An earlier option that a later one leaves
+/// without effect has been overridden, and is dropped.
+pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorKind) -> Result<()> {
+    let size = |name: &str| {
+        FLAGS.iter().find(|flag| name.starts_with(flag.name)).expect("it is in the table")
+    };
+    let [initial, max, new, max_new] =
+        ["InitialHeapSize (-Xms)", "MaxHeapSize (-Xmx)", "NewSize (-Xmn)", "MaxNewSize (-Xmn)"];
+    for (lower_name, upper_name, strict) in
         [(initial, max, false), (new, max_new, false), (new, max, true), (max_new, max, true)]
     {
-        if let ((lower_name, Some(lower)), (upper_name, Some(upper))) = (lower, upper) {
-            ensure!(
-                lower + usize::from(strict) <= upper,
+        let flags = [size(lower_name), size(upper_name)];
+        let [Some(lower), Some(upper)] = flags.map(|flag| (flag.get)(given)) else { continue };
+        if lower + usize::from(strict) <= upper {
+            continue;
+        }
+        let Some(earlier) = flags.iter().find(|flag| (flag.get)(latest).is_none()) else {
+            return Err(format!(
                 "options contradict each other: {lower_name} of {} must be {} {upper_name} of {}",
                 size_text(lower),
                 if strict { "less than" } else { "at most" },
                 size_text(upper)
-            );
-        }
+            ));
+        };
+        // Dropping a limit would let the heap grow without bound; it is raised instead.
+        (earlier.set)(
+            given,
+            (earlier.name == "MaxHeapSize").then_some(if strict { lower / 2 * 3 } else { lower }),
+        );
     }
     if let (Some(least), Some(most)) = (given.min_free_ratio, given.max_free_ratio) {
         ensure!(
@@ -54,29 +67,55 @@ pub(super) fn agreement(given: &Given, collector: CollectorKind) -> Result<()> {
             "options contradict each other: MinHeapFreeRatio={least} is over MaxHeapFreeRatio={most}"
         );
     }
+    let (moving, parallel) = match collector {
+        CollectorKind::Parallel => (true, true),
+        CollectorKind::Serial => (true, false),
+        CollectorKind::MarkSweep => (false, true),
+        CollectorKind::Epsilon => (false, false),
+    };
     ensure!(
-        collector == CollectorKind::Parallel
-            || given.parallel_threads.is_none_or(|threads| threads == 1),
-        "option ParallelGCThreads above 1 needs -XX:+UseParallelGC, not -XX:+Use{collector:?}GC"
+        parallel || latest.parallel_threads.is_none_or(|threads| threads == 1),
+        "option ParallelGCThreads above 1 needs -XX:+UseParallelGC or -XX:+UseMarkSweepGC, not -XX:+Use{collector:?}GC"
+    );
+    ensure!(
+        moving || latest.move_objects != Some(true),
+        "options -XX:+MoveObjects and -XX:+Use{collector:?}GC contradict each other: it never moves an object"
     );
 
-    // Each row: a setting, whether it holds, and the groups or options that it leaves without effect.
-    let without_effect: [(&str, bool, &[&str]); 4] = [
+    // Each row: a setting, whether it holds, and the groups or options that it leaves idle.
+    let without_effect: [(&str, bool, &[&str]); 7] = [
         (
             "-XX:+UseEpsilonGC",
             collector == CollectorKind::Epsilon,
             &[
                 "Generations",
                 "Adaptive sizing",
+                "Overhead limit",
                 "MinHeapFreeRatio",
                 "MaxHeapFreeRatio",
+                "MetaspaceSize",
                 "GCStressInterval",
             ],
+        ),
+        (
+            "-XX:+UseMarkSweepGC",
+            collector == CollectorKind::MarkSweep,
+            &["Generations", "MaxGCPauseMillis"],
+        ),
+        (
+            "-XX:-MoveObjects",
+            given.move_objects == Some(false),
+            &["SurvivorRatio", "MaxTenuringThreshold", "TargetSurvivorRatio"],
         ),
         (
             "-XX:-UseAdaptiveSizePolicy",
             given.adaptive == Some(false),
             &["MaxGCPauseMillis", "GCTimeRatio"],
+        ),
+        (
+            "-XX:-UseGCOverheadLimit",
+            given.overhead_limit == Some(false),
+            &["GCTimeLimit", "GCHeapFreeLimit"],
         ),
         (
             "-XX:-UseTLAB",
@@ -90,10 +129,11 @@ pub(super) fn agreement(given: &Given, collector: CollectorKind) -> Result<()> {
             FLAGS.iter().filter(|flag| idle.contains(&flag.group) || idle.contains(&flag.name))
         {
             ensure!(
-                (flag.get)(given).is_none(),
+                (flag.get)(latest).is_none(),
                 "option {} would have no effect with {setting}: drop one of them",
                 flag.name
             );
+            (flag.set)(given, None);
         }
     }
     Ok(())

@@ -34,6 +34,7 @@ struct Flag {
 pub enum CollectorKind {
     Parallel,
     Serial,
+    MarkSweep,
     Epsilon,
 }
 
@@ -57,13 +58,18 @@ impl Options {
     /// Reads the host's options, and then the environment's over them.
     pub fn new(host: &str, environment: &str) -> Result<Self> {
         let (mut given, log) = parse::parse(host)?;
-        check::collector(&given)?;
+        let host_collector = check::collector(&given)?;
+        check::agreement(&mut given.clone(), &given, host_collector)?;
         let (over, log_over) =
             parse::parse(environment).map_err(|fault| format!("TENURE_OPTIONS: {fault}"))?;
         ensure!(
             over.conservative_stacks != Some(false) || given.conservative_stacks == Some(false),
             "TENURE_OPTIONS: option '-XX:-ConservativeStacks' is refused: only the host's own \
              options can say that all its roots are precise"
+        );
+        ensure!(
+            over.move_objects != Some(true) || given.move_objects != Some(false),
+            "TENURE_OPTIONS: option '-XX:+MoveObjects' is refused: the host has said that its objects must not move"
         );
         let chooses_collector =
             FLAGS.iter().any(|flag| flag.kind == Kind::Collector && (flag.get)(&over) == Some(1));
@@ -73,7 +79,13 @@ impl Options {
             }
         }
         let collector = check::collector(&given)?;
-        check::agreement(&given, collector)?;
+        ensure!(
+            host_collector != CollectorKind::MarkSweep
+                || matches!(collector, CollectorKind::MarkSweep | CollectorKind::Epsilon),
+            "TENURE_OPTIONS: option '-XX:+Use{collector:?}GC' is refused: the host chose \
+             -XX:+UseMarkSweepGC, so it may have no barriers, and objects that must not move"
+        );
+        check::agreement(&mut given, &over, collector)?;
         Ok(Self { given, collector, log: log_over.or(log).unwrap_or(LogOutput::Disabled) })
     }
 }

@@ -12,7 +12,8 @@ counts. A size is a whole number with an optional `k`, `m`, `g` or `t`, in eithe
 
 An option that is unknown, malformed, out of range, in contradiction with another, or left without effect by
 another fails `tn_heap_new`, and `tn_last_error()` names it. The environment may replace the host's collector
-and tuning, but may not loosen what the host said about itself.
+and tuning, which drops whatever tuning of the host's no longer applies. It may not loosen what the host said
+about itself.
 
 ## Log
 

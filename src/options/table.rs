@@ -35,6 +35,9 @@ options! {
             "The same collector, on the thread that needs the memory.";
         use_serial_old: bool = "UseSerialOldGC", Kind::Collector, "off",
             "Another name for `UseSerialGC`.";
+        use_mark_sweep: bool = "UseMarkSweepGC", Kind::Collector, "off",
+            "One generation that never moves. It needs no barriers, and allows `tn_malloc`. If the \
+             host chooses it, the environment may choose only it or Epsilon.";
         use_epsilon: bool = "UseEpsilonGC", Kind::Collector, "off",
             "Never collect: allocation fails once the heap is full.";
         parallel_threads: usize = "ParallelGCThreads", Kind::Count(1, 256), "the CPUs, fewer past 8",
@@ -42,7 +45,10 @@ options! {
         disable_explicit: bool = "DisableExplicitGC", Kind::Switch, "off",
             "`tn_collect` does nothing.";
     }
-    "Roots" {
+    "What the host needs" {
+        move_objects: bool = "MoveObjects", Kind::Switch, "on",
+            "Copy and compact. With it off, survivors are promoted in place, and the environment \
+             cannot turn it on again.";
         conservative_stacks: bool = "ConservativeStacks", Kind::Switch, "on",
             "Scan stacks and registers for words that may be references. Only the host's own \
              options can turn it off.";
@@ -57,6 +63,23 @@ options! {
         max_free_ratio: usize = "MaxHeapFreeRatio", Kind::Count(0, 100), "50; 100 if `GCTimeRatio` is given",
             "The most of the capacity, in percent, that a full collection leaves free. \
              Adaptive sizing adds 12m to it.";
+    }
+    "Other limits" {
+        max_direct: usize = "MaxDirectMemorySize", Kind::Size(0, MAX_HEAP), "none",
+            "The limit on what `tn_external_add` counts.";
+        metaspace_size: usize = "MetaspaceSize", Kind::Size(0, MAX_HEAP), "4m",
+            "The memory for klasses at which `tn_klass_new_owned` first collects, to unload some. \
+             After that it is twice what survived, if that is more.";
+        max_metaspace: usize = "MaxMetaspaceSize", Kind::Size(0, MAX_HEAP), "none",
+            "The limit on memory for klasses.";
+    }
+    "Overhead limit" {
+        overhead_limit: bool = "UseGCOverheadLimit", Kind::Switch, "on",
+            "Fail an allocation after five full collections in a row that pass both limits below.";
+        time_limit: usize = "GCTimeLimit", Kind::Count(0, 100), "98",
+            "The percentage of time in pauses, since the full collection before.";
+        heap_free_limit: usize = "GCHeapFreeLimit", Kind::Count(0, 100), "2",
+            "The percentage of `-Xmx` that a full collection must leave free.";
     }
     "Generations" {
         new_size: usize = "NewSize", Kind::Size(256 * K, MAX_HEAP), "adaptive",
@@ -101,6 +124,9 @@ options! {
             "Check every root, object and logged slot before each collection, and abort on a fault.";
         verify_after: bool = "VerifyAfterGC", Kind::Switch, "off",
             "The same, after each collection.";
+        verify_maps: bool = "VerifyReferenceMaps", Kind::Switch, "on",
+            "When verifying, warn once for each klass about a word that holds an object's address \
+             and that its reference map leaves out. Turn it off if addresses are kept as numbers.";
         stress_interval: usize = "GCStressInterval", Kind::Count(0, 1 << 40), "0, for off",
             "Collect every this many allocations, and fill what was freed or moved with `0xDE`. \
              Every eighth of these collections is full, and compacts.";

@@ -1,6 +1,8 @@
-//! Starting the collector's own threads.
+//! The start and end of threads.
 
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
+use std::sync::OnceLock;
 use std::thread::{Builder, JoinHandle};
 
 /// Starts a thread with every signal blocked, so that the host's handlers never run on it.
@@ -16,5 +18,20 @@ pub fn spawn_without_signals(
         let thread = Builder::new().name(name.into()).spawn(body);
         libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
         thread
+    }
+}
+
+/// Says whether the calling thread is to run `function` when it ends. It must be the same function
+/// every time.
+pub fn at_thread_exit(function: extern "C" fn(*mut c_void), wanted: bool) {
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    let create = || {
+        let mut key = 0;
+        // SAFETY: it only writes `key`.
+        (unsafe { libc::pthread_key_create(&mut key, Some(function)) } == 0).then_some(key)
+    };
+    if let Some(key) = *KEY.get_or_init(create) {
+        // SAFETY: the key is valid. The function runs for any value but NULL.
+        unsafe { libc::pthread_setspecific(key, usize::from(wanted) as *const c_void) };
     }
 }

@@ -1,19 +1,22 @@
-//! Eden: a budget of bytes, and the span that threads without holes of their own share.
+//! Eden: a budget of bytes, and the spans that threads without holes of their own share.
 
 use super::holes::Holes;
-use super::{Purpose, REGION_SIZE, Space};
+use super::supply::NEARLY_FULL;
+use super::{Purpose, REGION_SIZE, Region, Space, Supply};
 use crate::object::{Span, WORD};
 use crossbeam_utils::CachePadded;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
-/// The shared span is one word: its address in words, above this many bits of length in words.
+/// A shared span is one word: its address in words, above this many bits of length in words.
 const LENGTH_BITS: u32 = (REGION_SIZE / WORD).ilog2() + 1;
+/// Threads start on one shared span. One that loses a race there moves on to the next.
+const STRIPES: usize = 8;
 
 #[derive(Default)]
 pub struct Eden {
-    shared: CachePadded<AtomicUsize>,
+    shared: [CachePadded<AtomicUsize>; STRIPES],
     shared_holes: Mutex<Holes>,
     capacity: AtomicUsize,
     /// The bytes taken from the budget since the last collection.
@@ -44,12 +47,11 @@ impl Eden {
     }
 
     /// Gives up the shared memory, leaving it walkable. The world is stopped.
-    pub fn retire(&self) {
-        let rest = unpack(self.shared.swap(0, AcqRel));
-        rest.fill();
-        self.count_unused(
-            rest.len() + std::mem::take(&mut *self.shared_holes.lock().unwrap()).bytes(),
-        );
+    pub fn retire(&self, space: &Space) {
+        let mut holes = std::mem::take(&mut *self.shared_holes.lock().unwrap());
+        self.shared.iter().for_each(|span| holes.put(unpack(span.swap(0, AcqRel))));
+        self.count_unused(holes.bytes());
+        space.free_cells.lock().unwrap().iter_mut().for_each(Vec::clear);
     }
 
     pub fn capacity(&self) -> usize {
@@ -58,13 +60,17 @@ impl Eden {
 
     /// The bytes allocated since the last collection, or handed to threads for that.
     pub fn used(&self) -> usize {
-        let waiting =
-            self.shared_holes.lock().unwrap().bytes() + unpack(self.shared.load(Relaxed)).len();
+        let in_spans: usize = self.shared.iter().map(|span| unpack(span.load(Relaxed)).len()).sum();
+        let waiting = self.shared_holes.lock().unwrap().bytes() + in_spans;
         self.claimed.load(Relaxed).saturating_sub(self.unused.load(Relaxed) + waiting)
     }
 
     pub fn count_unused(&self, bytes: usize) {
         self.unused.fetch_add(bytes, Relaxed);
+    }
+
+    pub(super) fn count_used(&self, bytes: usize) {
+        self.unused.fetch_sub(bytes, Relaxed);
     }
 
     /// Takes `bytes` from the budget if it has them, or whatever it has when `insist`.
@@ -78,58 +84,93 @@ impl Eden {
         self.claimed.fetch_sub(bytes, Relaxed);
     }
 
+    /// Claims a whole region's worth, for the region that `take` gives when told whether to be
+    /// frugal. `settle_claim` must follow.
+    pub(super) fn claim_region(
+        &self,
+        space: &Space,
+        insist: bool,
+        take: impl FnOnce(&mut Supply, bool) -> Option<Region>,
+    ) -> Option<Region> {
+        self.claim(REGION_SIZE, insist).then_some(())?;
+        let mut supply = space.supply();
+        let frugal = supply.pool.used_bytes() >= self.frugal_above.load(Relaxed);
+        let region = take(&mut supply, frugal);
+        if region.is_none() {
+            self.unclaim(REGION_SIZE);
+        }
+        region
+    }
+
+    /// Gives back all of a region's claim but the bytes that turned out `usable`.
+    pub(super) fn settle_claim(&self, space: &Space, region: Region, usable: usize) {
+        self.unclaim(REGION_SIZE - usable);
+        space.regions.set_barren(region, usable < REGION_SIZE - NEARLY_FULL);
+    }
+
     /// Adds one region's holes to `holes`, within the budget unless `insist`.
     #[inline(never)]
     pub fn sweep_region(
         &self,
         space: &Space,
         holes: &mut Holes,
-        frugal: bool,
+        wants_holes: bool,
         insist: bool,
     ) -> Option<()> {
-        self.claim(REGION_SIZE, insist).then_some(())?;
-        let mut supply = space.supply();
-        let frugal = frugal && supply.pool.used_bytes() >= self.frugal_above.load(Relaxed);
-        let region = supply.take(space, Purpose::Eden, frugal, usize::MAX);
-        drop(supply);
-        let Some(region) = region else {
-            self.unclaim(REGION_SIZE);
-            return None;
+        let take = |supply: &mut Supply, frugal| {
+            supply.take(space, Purpose::Eden, wants_holes && frugal, usize::MAX)
         };
-        let (before, live) = (holes.bytes(), space.regions.live_bytes(region));
+        let (region, before) = (self.claim_region(space, insist, take)?, holes.bytes());
         holes.sweep(space, region);
-        if live != 0 {
-            self.unclaim(live);
-            self.count_unused(REGION_SIZE - live - (holes.bytes() - before));
-        }
+        self.settle_claim(space, region, holes.bytes() - before);
         Some(())
     }
 
-    /// Takes at least `least` bytes, and up to `most`, from the shared span.
-    pub fn allocate(&self, space: &Space, least: usize, most: usize, insist: bool) -> Option<Span> {
-        if let Some(piece) = self.bump(least, most) {
-            return Some(piece);
-        }
+    /// Takes at least `least` bytes, and up to `most`, from the shared span that `stripe` picks.
+    #[inline(always)]
+    pub fn allocate(
+        &self,
+        space: &Space,
+        stripe: &mut usize,
+        least: usize,
+        most: usize,
+        insist: bool,
+    ) -> Option<Span> {
+        self.bump(stripe, least, most).or_else(|| self.refill(space, stripe, least, most, insist))
+    }
+
+    #[inline(never)]
+    fn refill(
+        &self,
+        space: &Space,
+        stripe: &mut usize,
+        least: usize,
+        most: usize,
+        insist: bool,
+    ) -> Option<Span> {
         let mut holes = self.shared_holes.lock().unwrap();
-        if let Some(piece) = self.bump(least, most) {
+        if let Some(piece) = self.bump(stripe, least, most) {
             return Some(piece);
         }
-        let mut hole = holes.take_or_sweep(least, |holes, frugal| {
-            self.sweep_region(space, holes, frugal, insist)
+        let mut hole = holes.take_or_sweep(least, |holes, wants_holes| {
+            self.sweep_region(space, holes, wants_holes, insist)
         })?;
         let piece = hole.take(most.min(hole.len()));
-        holes.put(unpack(self.shared.swap(pack(hole), AcqRel)));
+        holes.put(unpack(self.shared[*stripe % STRIPES].swap(pack(hole), AcqRel)));
         piece
     }
 
     #[inline(always)]
-    fn bump(&self, least: usize, most: usize) -> Option<Span> {
-        let mut piece = None;
-        let cut = |packed| {
+    fn bump(&self, stripe: &mut usize, least: usize, most: usize) -> Option<Span> {
+        loop {
+            let shared = &self.shared[*stripe % STRIPES];
+            let packed = shared.load(Acquire);
             let mut rest = unpack(packed);
-            piece = Some(rest.take(most.min(rest.len()).max(least))?);
-            Some(pack(rest))
-        };
-        self.shared.fetch_update(AcqRel, Acquire, cut).ok().and(piece)
+            let piece = rest.take(most.min(rest.len()).max(least))?;
+            if shared.compare_exchange(packed, pack(rest), AcqRel, Acquire).is_ok() {
+                return Some(piece);
+            }
+            *stripe += 1;
+        }
     }
 }

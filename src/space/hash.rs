@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 impl Space {
     pub fn hash(&self, object: ObjectRef) -> u32 {
-        if !self.committed().contains(&object.address()) {
+        if !self.committed().contains(&object.address()) || self.holds_blocks_at(object.address()) {
             return mix(object.address() as u64);
         }
         let header = object.ensure_hashed(self.epoch.load(Relaxed));

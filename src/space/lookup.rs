@@ -1,7 +1,7 @@
 //! From an address to the object around it, while the world is stopped.
 
 use super::{Kind, Region, Space};
-use crate::object::ObjectRef;
+use crate::object::{Codec, ObjectRef};
 use std::ops::Range;
 
 impl Space {
@@ -44,6 +44,12 @@ impl Space {
                 .filter(|_| head == region)
                 .map_or(Ok(()), |object| visit(object).map(drop));
         }
+        if let Some(list) = self.regions.block_list(region) {
+            return self
+                .cells(region, list)
+                .filter(|&cell| self.is_current(cell))
+                .try_for_each(|cell| visit(cell).map(drop));
+        }
         let mut at = region.start();
         for live in self.live_objects(region).map(Some).chain([None]) {
             let end = live.map_or(region.end(), ObjectRef::address);
@@ -62,6 +68,85 @@ impl Space {
         }
         Ok(())
     }
+
+    fn small_typed_regions(&self) -> impl Iterator<Item = Region> {
+        self.used_regions().filter(|&region| {
+            self.regions.large_head(region).is_none() && self.regions.block_list(region).is_none()
+        })
+    }
+
+    /// Marks each small typed object in the spare bitmap, so that `find_indexed` works while the
+    /// live bitmap is being rebuilt. `clear_index` must follow.
+    pub fn index_objects(&self) {
+        for region in self.small_typed_regions() {
+            let Ok(()) = self.walk::<std::convert::Infallible>(region, |object| {
+                self.spare.set::<false>(object.address());
+                Ok(self.klasses().size_of(object))
+            });
+        }
+    }
+
+    pub fn clear_index(&self) {
+        self.small_typed_regions().for_each(|region| self.spare.clear_cards(region.range()));
+    }
+
+    /// As `Locator::find`, on any thread, but it may find a dead block.
+    pub fn find_indexed(&self, candidate: Candidate) -> Option<ObjectRef> {
+        candidate.resolve(self, |address| {
+            let region = Region::containing(address);
+            if self.regions.block_list(region).is_some() {
+                return self.block_at(address);
+            }
+            let start = self
+                .regions
+                .large_head(region)
+                .map(Region::start)
+                .or_else(|| self.spare.last_one(region.start(), address))?;
+            // SAFETY: both an index bit and a large object's first region mark an object.
+            Some(unsafe { ObjectRef::at(start) })
+                .filter(|&object| address < start + self.klasses().size_of(object))
+        })
+    }
+}
+
+/// An address that an ambiguous word may mean.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    address: usize,
+    /// It is the byte before what the word points to, which counts only as the end of an array.
+    arrays_only: bool,
+}
+
+impl Candidate {
+    /// Visits the readings of `word`, raw and decoded, that may be in `heap`.
+    #[inline(always)]
+    pub fn each(codec: &Codec, heap: &Range<usize>, word: usize, mut visit: impl FnMut(Self)) {
+        let displacement = codec.displacement();
+        for address in
+            std::iter::once(word).chain(codec.untag(word).filter(|&address| address != word))
+        {
+            if address.wrapping_sub(heap.start) <= heap.len() + displacement {
+                visit(Self { address, arrays_only: false });
+                visit(Self { address: address - 1, arrays_only: true });
+                if displacement != 0 {
+                    visit(Self { address: address - displacement, arrays_only: false });
+                }
+            }
+        }
+    }
+
+    /// Applies `find` if the address is in a region that is in use.
+    fn resolve(
+        self,
+        space: &Space,
+        find: impl FnOnce(usize) -> Option<ObjectRef>,
+    ) -> Option<ObjectRef> {
+        let in_use = space.committed().contains(&self.address)
+            && space.regions.kind_at(self.address) != Kind::Free;
+        in_use
+            .then(|| find(self.address))?
+            .filter(|object| !self.arrays_only || space.klasses().of(object.header()).is_array())
+    }
 }
 
 /// Resolves ambiguous addresses. In rising order, they cost at most one walk of each hole.
@@ -76,12 +161,16 @@ impl<'a> Locator<'a> {
         Self { space, walked: 0..0 }
     }
 
-    /// The object that `address` points into. Never one that a collection has found dead.
-    pub fn find(&mut self, address: usize) -> Option<ObjectRef> {
+    /// The object that `candidate` points into. Never one that a collection has found dead.
+    pub fn find(&mut self, candidate: Candidate) -> Option<ObjectRef> {
+        candidate.resolve(self.space, |address| self.object_around(address))
+    }
+
+    fn object_around(&mut self, address: usize) -> Option<ObjectRef> {
         let (space, region) = (self.space, Region::containing(address));
         if !self.walked.contains(&address) {
-            if !space.committed().contains(&address) || space.regions.kind(region) == Kind::Free {
-                return None;
+            if space.regions.block_list(region).is_some() {
+                return space.block_at(address).filter(|&block| space.is_current(block));
             }
             let before = space.owner(address);
             let start = before.map_or(region.start(), |object| {

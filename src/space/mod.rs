@@ -12,6 +12,8 @@
 //! 6. A free region has no bits set in any table.
 
 mod bitmap;
+mod blocks;
+mod decode;
 mod eden;
 mod hash;
 mod holes;
@@ -23,19 +25,21 @@ mod supply;
 mod table;
 
 pub use bitmap::{Bitmap, CARD};
+pub use blocks::{BLOCK_LISTS, block_list};
+pub use decode::Decoder;
 pub use eden::Eden;
 pub use holes::{Holes, Lab};
-pub use lookup::Locator;
+pub use lookup::{Candidate, Locator};
 pub use region::{Kind, LARGE_OBJECT, PARSE_STRIDE, REGION_SIZE, Region, Regions};
 pub use remembered::Remembered;
 pub use supply::{Purpose, Supply};
 
 use crate::error::{Result, ensure};
-use crate::object::{Decoder, Encoding, KlassTable, Klasses};
+use crate::object::{Codec, Encoding, KlassTable, Klasses};
 use crate::os::{HUGE_PAGE, Mapping};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 /// What freed memory is filled with under stress. As an address, it faults.
@@ -50,7 +54,7 @@ pub struct Space {
     encoding: OnceLock<Encoding>,
     pub regions: Regions,
     pub live: Bitmap,
-    /// All clear, except while the compactor or the verifier is using it.
+    /// All clear, except while compaction, the verifier or `index_objects` is using it.
     pub spare: Bitmap,
     /// A bit for each logged slot. See `Remembered`.
     pub cards: Bitmap,
@@ -58,30 +62,40 @@ pub struct Space {
     supply: Mutex<Supply>,
     /// The allocator for small objects that are born old.
     pretenured: Mutex<Lab>,
+    /// For each list of blocks, the batches that no thread has taken yet.
+    free_cells: Mutex<Vec<Vec<blocks::Batch>>>,
     /// What no running thread holds of the remembered set.
     pub remembered: Mutex<Remembered>,
     /// The bytes of old objects, live or not yet found dead.
     pub old_bytes: AtomicUsize,
     /// How far objects that are born old may take `old_bytes` before a collection.
     pub old_limit: AtomicUsize,
-    /// A larger object is born old.
-    pub largest_young: AtomicUsize,
+    /// Whether the generations may use each other's budgets.
+    pub flexible: AtomicBool,
     /// The collections so far.
     pub epoch: AtomicU32,
     /// Whether freed memory is poisoned, and kept from reuse for a while.
     pub poisons: bool,
+    /// Whether old objects are watched.
+    pub has_barriers: bool,
 }
 
 impl Space {
-    pub fn new(max_bytes: usize, poisons: bool) -> Result<Self> {
+    pub fn new(max_bytes: usize, poisons: bool, has_barriers: bool) -> Result<Self> {
         let max_bytes = max_bytes / REGION_SIZE * REGION_SIZE;
         // Spare addresses let a large object find a run of regions in a fragmented heap.
         let roomy = (2 * max_bytes + (256 << 20)).next_multiple_of(HUGE_PAGE);
-        Self::reserve(roomy, max_bytes, poisons)
-            .or_else(|_| Self::reserve(max_bytes.next_multiple_of(HUGE_PAGE), max_bytes, poisons))
+        Self::reserve(roomy, max_bytes, poisons, has_barriers).or_else(|_| {
+            Self::reserve(max_bytes.next_multiple_of(HUGE_PAGE), max_bytes, poisons, has_barriers)
+        })
     }
 
-    fn reserve(addresses: usize, max_bytes: usize, poisons: bool) -> Result<Self> {
+    fn reserve(
+        addresses: usize,
+        max_bytes: usize,
+        poisons: bool,
+        has_barriers: bool,
+    ) -> Result<Self> {
         let memory = Mapping::reserve(addresses)?;
         // A heap that stays within its first huge page's worth stays small.
         memory.prefer_huge_pages(HUGE_PAGE..memory.size());
@@ -101,9 +115,11 @@ impl Space {
             remembered: Mutex::default(),
             old_bytes: AtomicUsize::new(0),
             old_limit: AtomicUsize::new(0),
-            largest_young: AtomicUsize::new(0),
+            flexible: AtomicBool::new(false),
             epoch: AtomicU32::new(0),
             poisons,
+            has_barriers,
+            free_cells: Mutex::default(),
             memory,
         })
     }
@@ -144,15 +160,15 @@ impl Space {
         self.klass_table.klasses()
     }
 
-    /// Fails once `decoder` or this has been called.
+    /// Fails once `codec` or this has been called.
     pub fn set_encoding(&self, encoding: Encoding) -> Result<()> {
         self.encoding
             .set(encoding)
             .map_err(|_| "the encoding can be set only once, before the first tn_attach".into())
     }
 
-    pub fn decoder(&self) -> Decoder {
-        self.encoding.get_or_init(|| Encoding::RAW).decoder(self.reserved())
+    pub fn codec(&self) -> Codec {
+        self.encoding.get_or_init(|| Encoding::RAW).codec(self.reserved())
     }
 
     pub fn supply(&self) -> MutexGuard<'_, Supply> {

@@ -4,7 +4,7 @@ use super::table::Table;
 use crate::error::Result;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32};
 
 const SHIFT: u32 = 16;
 pub const REGION_SIZE: usize = 1 << SHIFT;
@@ -91,6 +91,10 @@ struct Facts {
     least_hole: AtomicU32,
     /// For each `PARSE_STRIDE`, the offset of some object or filler that starts in it, or 0.
     parse_points: [AtomicU16; REGION_SIZE / PARSE_STRIDE],
+    /// Whether eden found too few usable holes for it to be swept again before the next mark.
+    barren: AtomicBool,
+    /// 0, or one more than the list of the blocks that it holds.
+    block_list: AtomicU8,
     /// Changes each time the region is freed.
     epoch: AtomicU32,
 }
@@ -171,6 +175,24 @@ impl Regions {
         facts.parse_points.iter().for_each(|offset| offset.store(0, Relaxed));
     }
 
+    pub(super) fn is_barren(&self, region: Region) -> bool {
+        self.facts.at(region.0).barren.load(Relaxed)
+    }
+
+    pub fn set_barren(&self, region: Region, barren: bool) {
+        self.facts.at(region.0).barren.store(barren, Relaxed);
+    }
+
+    /// Which blocks the region holds, if any: a list, or `LARGE_BLOCK`.
+    #[inline(always)]
+    pub fn block_list(&self, region: Region) -> Option<usize> {
+        usize::from(self.facts.at(region.0).block_list.load(Relaxed)).checked_sub(1)
+    }
+
+    pub(super) fn set_block_list(&self, region: Region, list: Option<usize>) {
+        self.facts.at(region.0).block_list.store(list.map_or(0, |list| list as u8 + 1), Relaxed);
+    }
+
     pub(super) fn epoch(&self, region: Region) -> u32 {
         self.facts.at(region.0).epoch.load(Relaxed)
     }
@@ -207,6 +229,8 @@ impl Regions {
     pub(super) fn set_free(&self, region: Region) {
         self.set_kind(region, Kind::Free);
         self.set_live_bytes(region, 0);
+        self.set_barren(region, false);
+        self.set_block_list(region, None);
         self.facts.at(region.0).epoch.store(self.epoch(region).wrapping_add(1), Relaxed);
     }
 }

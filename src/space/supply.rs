@@ -1,5 +1,6 @@
 //! Which region an allocator gets next, and where regions go after a collection.
 
+use super::blocks::{BLOCK_LISTS, LARGE_BLOCK};
 use super::pool::Pool;
 use super::{Kind, POISON, REGION_SIZE, Region, Space};
 use crate::error::Result;
@@ -9,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// A region with no more live than this is as good as a free one.
 const NEARLY_EMPTY: usize = REGION_SIZE / 32;
 /// A region with more live than this is not worth sweeping.
-const NEARLY_FULL: usize = REGION_SIZE - REGION_SIZE / 16;
+pub(super) const NEARLY_FULL: usize = REGION_SIZE - REGION_SIZE / 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -26,7 +27,9 @@ pub struct Supply {
     sparse: Vec<Region>,
     /// Other old regions with holes that no allocator holds.
     holey: Vec<Region>,
-    /// The free bytes in both lists.
+    /// For each list of blocks, the old regions of them with free cells.
+    with_cells: Vec<Vec<Region>>,
+    /// The free bytes in all those lists.
     hole_bytes: usize,
 }
 
@@ -66,7 +69,7 @@ impl Supply {
         let fresh = |this: &mut Self| {
             (this.pool.used_bytes() < limit).then(|| this.pool.take(space, 1, |_| ()).ok())?
         };
-        let region = if space.poisons && purpose == Purpose::Eden {
+        let region = if space.poisons && !frugal {
             fresh(self).or_else(|| sparse(self)).or_else(|| holey(self))
         } else if frugal {
             holey(self).or_else(|| sparse(self)).or_else(|| fresh(self))
@@ -77,6 +80,28 @@ impl Supply {
             Purpose::Eden => self.add_young(space, region, Kind::Young),
             Purpose::Old => space.regions.set_kind(region, Kind::Old),
         }
+        Some(region)
+    }
+
+    /// A region with free cells for `list`. A poisoning heap reuses one only when `frugal`.
+    pub(super) fn take_for_blocks(
+        &mut self,
+        space: &Space,
+        list: usize,
+        frugal: bool,
+    ) -> Option<Region> {
+        let used = |this: &mut Self| {
+            let region = this.with_cells.get_mut(list)?.pop()?;
+            this.hole_bytes -= REGION_SIZE - space.regions.live_bytes(region);
+            Some(region)
+        };
+        let fresh = |this: &mut Self| this.pool.take(space, 1, |_| ()).ok();
+        let region = match space.poisons && !frugal {
+            true => fresh(self).or_else(|| used(self)),
+            false => used(self).or_else(|| fresh(self)),
+        }?;
+        space.regions.set_block_list(region, Some(list));
+        self.add_young(space, region, Kind::Retained);
         Some(region)
     }
 
@@ -144,16 +169,22 @@ impl Supply {
         if large {
             return;
         }
-        if space.poisons {
-            space.each_hole(region, WORD, |hole| hole.set_bytes(POISON));
+        let list = regions.block_list(region);
+        match list {
+            _ if !space.poisons => {}
+            Some(list) => space.poison_dead_cells(region, list),
+            None => space.each_hole(region, WORD, |hole| hole.set_bytes(POISON)),
         }
-        if live <= NEARLY_EMPTY {
-            self.sparse.push(region);
-            self.hole_bytes += REGION_SIZE - live;
-        } else if live <= NEARLY_FULL && !holds_young {
-            self.holey.push(region);
-            self.hole_bytes += REGION_SIZE - live;
+        match list {
+            None if live <= NEARLY_EMPTY && !regions.is_barren(region) => self.sparse.push(region),
+            _ if live > NEARLY_FULL || holds_young || regions.is_barren(region) => return,
+            None => self.holey.push(region),
+            Some(list) => {
+                self.with_cells.resize_with(BLOCK_LISTS, Vec::new);
+                self.with_cells[list].push(region);
+            }
         }
+        self.hole_bytes += REGION_SIZE - live;
     }
 }
 
@@ -188,6 +219,10 @@ impl Space {
             Span::new(head.start(), end)
         };
         let object = memory.initialize(klass, length, true);
+        if klass.is_block() {
+            head.run(count)
+                .for_each(|region| self.regions.set_block_list(region, Some(LARGE_BLOCK)));
+        }
         if purpose == Purpose::Old {
             self.regions.set_live_bytes(head, REGION_SIZE);
             self.record_born_old(object, count * REGION_SIZE);

@@ -1,6 +1,6 @@
 //! Sliding compaction, after a mark. Objects keep their order, and need no room to move.
 //!
-//! 1. Plan. The objects that start in one card move as a group, or stay if one of them is pinned.
+//! 1. Plan. The objects that start in one card move as a group, or stay if one of them must.
 //!    Each new address gets a bit in the spare bitmap, and the card's word in the card table,
 //!    which a full collection leaves empty, takes the group's first. So an object that is `n`th in
 //!    its card goes to the `n`th new address from there, whatever hashes and alignment add.
@@ -13,9 +13,10 @@
 
 use super::{Pins, Workers};
 use crate::error::fatal;
-use crate::mutator::{Pause, RootScope, RootVisitor};
-use crate::object::{Decoder, ObjectRef, Slot, WORD};
-use crate::space::{Bitmap, CARD, Kind, REGION_SIZE, Region, Space};
+use crate::mutator::{Pause, RootVisitor};
+use crate::object::{Feature, ObjectRef, Slot, SlotVisitor, WORD};
+use crate::registry::WeakPhase;
+use crate::space::{Bitmap, CARD, Decoder, Kind, REGION_SIZE, Region, Space};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// With fewer regions than this, updating takes less time than waking helpers.
@@ -31,7 +32,9 @@ pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) 
         })
         .collect();
     let sparse = |&region: &Region| {
-        space.regions.large_head(region).is_none() && space.regions.live_bytes(region) <= most_live
+        space.regions.large_head(region).is_none()
+            && space.regions.block_list(region).is_none()
+            && space.regions.live_bytes(region) <= most_live
     };
     let regions: Vec<_> = space.used_regions().filter(sparse).collect();
     regions.iter().for_each(|&region| space.regions.set_kind(region, Kind::Compacting));
@@ -39,7 +42,7 @@ pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) 
 
     plan(space, &regions, pins);
     let mut with_callbacks = Vec::new();
-    if space.klass_table.any_trace_callback() {
+    if space.klass_table.has(Feature::TraceCallback) {
         let objects = occupied.iter().flat_map(|&region| space.live_objects(region));
         with_callbacks.extend(
             objects.filter(|object| space.klasses().of(object.header()).has_trace_callback),
@@ -55,7 +58,9 @@ pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) 
     }
 
     let mut holders = occupied;
-    holders.retain(|&region| space.regions.kind(region) != Kind::Compacting);
+    holders.retain(|&region| {
+        space.regions.kind(region) != Kind::Compacting && space.regions.block_list(region).is_none()
+    });
     holders.extend(&regions);
     let next = AtomicUsize::new(0);
     let update = |_| {
@@ -72,6 +77,7 @@ pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) 
     scan_host(pause, &with_callbacks, &mut |slot: Slot| {
         forwarder.update_reported(slot, record.next())
     });
+    pause.weak_hook.call(&mut &forwarder, WeakPhase::TN_WEAK_SWEEP, false);
 
     for card in regions.iter().flat_map(|region| region.range().step_by(CARD)) {
         space.live.word(card).store(space.spare.word(card).swap(0, Relaxed), Relaxed);
@@ -80,7 +86,7 @@ pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) 
 }
 
 fn scan_host(pause: &Pause, with_callbacks: &[ObjectRef], visitor: &mut dyn RootVisitor) {
-    pause.scan_roots(RootScope::All, visitor);
+    pause.scan_all_slots(visitor);
     for &object in with_callbacks {
         pause.space().klasses().of(object.header()).trace(object, visitor);
     }
@@ -100,15 +106,18 @@ fn plan(space: &Space, regions: &[Region], pins: &Pins) {
                 continue;
             }
             while pinned_cards.next_if(|&pinned| pinned < card).is_some() {}
-            let pinned = pinned_cards.peek() == Some(&card);
+            // SAFETY: a live bit marks an object.
+            let at = |address| unsafe { ObjectRef::at(address) };
+            let is_immovable = |address| space.klasses().of(at(address).header()).immovable;
+            let pinned = pinned_cards.peek() == Some(&card)
+                || Bitmap::addresses(card, &mut { starts }).any(is_immovable);
             if pinned {
                 target = source;
             }
             loop {
                 places.clear();
                 for address in Bitmap::addresses(card, &mut { starts }) {
-                    // SAFETY: a live bit marks an object.
-                    let object = unsafe { ObjectRef::at(address) };
+                    let object = at(address);
                     let (header, klass) = (object.header(), space.klasses().of(object.header()));
                     let to =
                         if pinned { address } else { cursor + (cursor & klass.alignment_slack()) };
@@ -159,7 +168,7 @@ fn slide(forwarder: &Forwarder, region: Region) {
 
 struct Forwarder<'a> {
     space: &'a Space,
-    decoder: Decoder,
+    decoder: Decoder<'a>,
 }
 
 impl Forwarder<'_> {
@@ -188,13 +197,23 @@ impl Forwarder<'_> {
             .map_or(word, |object| word - (object.address() - self.address(object)))
     }
 
+    /// Leaves a slot unwritten if it can, since a blocked thread may be writing to a pinned object.
+    #[inline(always)]
+    fn update(&self, slot: Slot) {
+        let word = slot.load();
+        let new = self.word(word);
+        if new != word {
+            slot.store(new);
+        }
+    }
+
     fn update_region(&self, region: Region) {
         let space = self.space;
         let update = |object: ObjectRef, offsets| {
             space
                 .klasses()
                 .of(object.header())
-                .each_slot(object, offsets, |slot| slot.store(self.word(slot.load())));
+                .each_slot(object, offsets, |slot| self.update(slot));
         };
         if let Some(object) =
             space.regions.large_head(region).and_then(|head| space.owner(head.start()))
@@ -221,5 +240,17 @@ impl Forwarder<'_> {
                 "a scanning hook or trace callback did not report the same slots each time that one collection called it",
             ),
         }
+    }
+}
+
+/// For the weak hook, which reports each slot once.
+impl SlotVisitor for &Forwarder<'_> {
+    fn slots(&mut self, first: Slot, count: usize) {
+        first.run(count).for_each(|slot| self.update(slot));
+    }
+
+    fn survives(&mut self, slot: Slot) -> bool {
+        self.slots(slot, 1);
+        true
     }
 }

@@ -7,13 +7,15 @@
 //!
 //! Nothing is young afterwards, so the remembered set starts empty.
 
-use super::tasks::{self, CALLBACK, SLICE, TAG, Task, Tracer, drain, prefetch_object};
+use super::tasks::{self, CALLBACK, Found, SLICE, TAG, Task, Tracer, prefetch_object};
+use super::weak::{Leader, trace_to_end};
 use super::workers::Scratch;
 use super::{Pins, Workers};
-use crate::mutator::{Pause, RootScope};
-use crate::object::{Decoder, Klass, Klasses, ObjectRef, Shape, Slot};
+use crate::mutator::Pause;
+use crate::object::{Feature, Klass, Klasses, ObjectRef, Shape, Slot};
 use crate::os::prefetch;
-use crate::space::{CARD, Space};
+use crate::registry::Scope;
+use crate::space::{CARD, Candidate, Decoder, Region, Space};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
@@ -23,6 +25,8 @@ pub struct Marked {
     pub young_bytes: usize,
     /// The live bytes of objects without references, past the first cache line of each.
     pub unread_bytes: usize,
+    /// When each soft reference that was kept was last used.
+    pub soft_stamps: Vec<usize>,
 }
 
 struct Context<'a> {
@@ -30,10 +34,16 @@ struct Context<'a> {
     /// Held around each trace callback.
     host: Mutex<()>,
     marked: Mutex<Marked>,
+    found: Mutex<Found<'a>>,
 }
 
-pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins) -> Marked {
+/// Soft references last used before `soft_cutoff` keep nothing alive.
+pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins, soft_cutoff: usize) -> Marked {
     let space = pause.space();
+    let needs_index = space.klass_table.has(Feature::ScannedBlocks);
+    if needs_index {
+        space.index_objects();
+    }
     space.remembered.lock().unwrap().clear(space);
     for region in space.used_regions() {
         let large = space.regions.large_head(region);
@@ -45,21 +55,37 @@ pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins) -> Marked {
             });
         }
     }
-    let context = Context { space, host: Mutex::default(), marked: Mutex::default() };
-    match space.decoder().is_tagged() {
-        true => trace::<true>(pause, workers, &context, pins),
-        false => trace::<false>(pause, workers, &context, pins),
+    let context = Context {
+        space,
+        host: Mutex::default(),
+        marked: Mutex::default(),
+        found: Mutex::default(),
+    };
+    let soft_stamps = match space.decoder().checking().is_general() {
+        true => trace::<true>(pause, workers, &context, pins, soft_cutoff),
+        false => trace::<false>(pause, workers, &context, pins, soft_cutoff),
+    };
+    if needs_index {
+        space.clear_index();
     }
-    pause.handles.skip_old_chunks(|_| false);
-    context.marked.into_inner().unwrap()
+    pause.settle_roots();
+    Marked { soft_stamps, ..std::mem::take(&mut context.marked.lock().unwrap()) }
 }
 
-fn trace<const TAGGED: bool>(pause: &Pause, workers: &Workers, context: &Context, pins: &Pins) {
+fn trace<'a, const GENERAL: bool>(
+    pause: &Pause,
+    workers: &'a Workers,
+    context: &'a Context<'a>,
+    pins: &Pins,
+    soft_cutoff: usize,
+) -> Vec<usize> {
     let space = context.space;
-    let new_marker = |index| Marker::<TAGGED> {
+    let new_marker = |index| Marker::<GENERAL> {
         context,
         space,
-        decoder: space.decoder(),
+        decoder: space.decoder().checking(),
+        has_barriers: space.has_barriers,
+        found: Found::default(),
         klasses: space.klasses(),
         stack: Vec::new(),
         scratch: workers.scratch(index, space),
@@ -67,26 +93,30 @@ fn trace<const TAGGED: bool>(pause: &Pause, workers: &Workers, context: &Context
     };
     let mut leader = new_marker(0);
     leader.stack.extend(pins.objects().iter().map(|object| object.address()));
-    pause.scan_roots(RootScope::All, &mut |slot: Slot| leader.push_unmarked(slot));
-    drain(workers, &mut leader, new_marker);
+    pause.scan_roots(Scope::All, &mut |slot: Slot| leader.push_unmarked(slot));
+    let soft_stamps =
+        trace_to_end(pause, workers, Scope::All, soft_cutoff, &mut leader, new_marker);
     leader.finish();
+    soft_stamps
 }
 
-struct Marker<'a, const TAGGED: bool> {
+struct Marker<'a, const GENERAL: bool> {
     context: &'a Context<'a>,
     space: &'a Space,
-    decoder: Decoder,
+    decoder: Decoder<'a>,
+    has_barriers: bool,
     klasses: Klasses<'a>,
     /// An object's address is a task.
     stack: Vec<Task>,
     scratch: MutexGuard<'a, Scratch>,
     marked: Marked,
+    found: Found<'a>,
 }
 
-impl<const TAGGED: bool> Marker<'_, TAGGED> {
+impl<const GENERAL: bool> Marker<'_, GENERAL> {
     #[inline(always)]
     fn push(&mut self, slot: Slot) {
-        if let Some(object) = self.decoder.decode::<TAGGED>(slot.load()) {
+        if let Some(object) = self.decoder.decode::<GENERAL>(slot.load()) {
             self.stack.push(object.address());
         }
     }
@@ -94,7 +124,7 @@ impl<const TAGGED: bool> Marker<'_, TAGGED> {
     /// For long runs of slots, which often repeat themselves.
     #[inline(always)]
     fn push_unmarked(&mut self, slot: Slot) {
-        if let Some(object) = self.decoder.decode::<TAGGED>(slot.load())
+        if let Some(object) = self.decoder.decode::<GENERAL>(slot.load())
             && !self.space.live.get(object.address())
         {
             self.stack.push(object.address());
@@ -106,23 +136,63 @@ impl<const TAGGED: bool> Marker<'_, TAGGED> {
         let header = object.header();
         let klass = self.klasses.of(header);
         let size = object.size(header, klass);
-        if !header.is_tenured_and_watched() {
+        let reached = header.old(self.has_barriers);
+        if header != reached {
             self.marked.young_bytes += if header.is_old() { 0 } else { size };
-            object.set_mark(header.tenured());
+            object.set_mark(reached);
+            if header.is_awaited() {
+                self.found.awaited.push(object);
+            }
+        }
+        if klass.owned && klass.see_instance() {
+            self.found.klasses.push(klass);
         }
         self.scratch.count_live(self.space, object, size);
         if !klass.may_hold_references() {
             self.marked.unread_bytes += size.saturating_sub(64);
         } else if klass.shape == Shape::Mask {
             klass.each_masked_slot(object, |slot| self.push(slot));
+        } else if GENERAL && klass.shape == Shape::Ambiguous && !klass.is_array() {
+            self.scan_words(object.address() + klass.payload_offset()..object.address() + size);
         } else {
-            let offsets = tasks::split(&mut self.stack, object, klass, size);
+            let offsets = tasks::split(&mut self.stack, &mut self.found, object, klass, size);
             self.scan_offsets(object, klass, offsets);
         }
     }
 
+    /// Scans part of a block, in which any word may point into any object.
+    #[inline(always)]
+    fn scan_words(&mut self, bytes: Range<usize>) {
+        let (space, heap) = (self.space, self.space.committed());
+        let plain = !self.decoder.codec.is_tagged() && self.decoder.codec.displacement() == 0;
+        for word in Slot::words(bytes).map(Slot::load) {
+            let offset = word.wrapping_sub(heap.start);
+            if plain
+                && offset < heap.len()
+                && space.regions.block_list(Region::containing(word)).is_some()
+            {
+                space.block_at(word).inspect(|block| self.stack.push(block.address()));
+            } else if !plain || offset <= heap.len() {
+                self.push_candidates(word);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn push_candidates(&mut self, word: usize) {
+        Candidate::each(&self.decoder.codec, &self.space.committed(), word, |candidate| {
+            self.stack.extend(self.space.find_indexed(candidate).map(ObjectRef::address));
+        });
+    }
+
     #[inline(never)]
     fn scan_offsets(&mut self, object: ObjectRef, klass: &Klass, offsets: Range<usize>) {
+        if klass.shape == Shape::Ambiguous {
+            let (start, payload) = (object.address(), self.space.payload(object));
+            return self.scan_words(
+                payload.start.max(start + offsets.start)..payload.end.min(start + offsets.end),
+            );
+        }
         let mut previous = 0;
         klass.each_slot(object, offsets, |slot| {
             if std::mem::replace(&mut previous, slot.load()) != previous {
@@ -132,7 +202,7 @@ impl<const TAGGED: bool> Marker<'_, TAGGED> {
     }
 }
 
-impl<const TAGGED: bool> Tracer for Marker<'_, TAGGED> {
+impl<const GENERAL: bool> Tracer for Marker<'_, GENERAL> {
     fn stack(&mut self) -> &mut Vec<Task> {
         &mut self.stack
     }
@@ -164,9 +234,31 @@ impl<const TAGGED: bool> Tracer for Marker<'_, TAGGED> {
         self.klasses.of(object.header()).trace(object, &mut |slot| self.push_unmarked(slot));
     }
 
-    fn finish(self) {
+    fn finish(mut self) {
+        self.context.found.lock().unwrap().append(&mut self.found);
         let mut total = self.context.marked.lock().unwrap();
         total.young_bytes += self.marked.young_bytes;
         total.unread_bytes += self.marked.unread_bytes;
+    }
+}
+
+impl<'a, const GENERAL: bool> Leader<'a> for Marker<'a, GENERAL> {
+    fn survivor(&self, object: ObjectRef) -> Option<ObjectRef> {
+        self.space.live.get(object.address()).then_some(object)
+    }
+
+    fn keep(&mut self, slot: Slot) {
+        self.decoder
+            .decode::<GENERAL>(slot.load())
+            .inspect(|object| self.work_on::<false>(object.address()));
+    }
+
+    fn take_found(&mut self) -> Found<'a> {
+        self.found.append(&mut self.context.found.lock().unwrap());
+        std::mem::take(&mut self.found)
+    }
+
+    fn remember(&mut self, _: ObjectRef) {
+        unreachable!("nothing is young after a mark");
     }
 }

@@ -6,6 +6,7 @@ mod pins;
 mod scavenge;
 mod sweep;
 mod tasks;
+mod weak;
 mod workers;
 
 pub use compact::compact;

@@ -1,41 +1,71 @@
-//! The objects that ambiguous words point into. They are all found before anything moves.
+//! The objects that must stay where they are. They are all found before anything moves.
 
-use crate::mutator::Pause;
-use crate::object::ObjectRef;
-use crate::space::Locator;
+use crate::mutator::{Parked, Pause, RootVisitor};
+use crate::object::{ObjectRef, Slot, SlotVisitor};
+use crate::registry::Scope;
+use crate::space::{Candidate, Decoder, Locator, Space};
+use std::ops::Range;
 
 /// In address order.
 pub struct Pins(Vec<ObjectRef>);
 
-impl Pins {
-    pub fn find(pause: &Pause) -> Self {
-        let space = pause.space();
-        let (decoder, heap) = (space.decoder(), space.committed());
-        // An address, and whether only an array counts there.
-        let mut candidates = Vec::new();
-        let mut consider = |address: usize| {
-            if address.wrapping_sub(heap.start) <= heap.len() + decoder.displacement() {
-                candidates.extend([
-                    (address, false),
-                    (address - 1, true),
-                    (address - decoder.displacement(), false),
-                ]);
-            }
-        };
-        pause.each_ambiguous_word(|word| {
-            consider(word);
-            decoder.untag(word).filter(|&address| address != word).map(&mut consider);
+struct Finder<'a> {
+    space: &'a Space,
+    decoder: Decoder<'a>,
+    candidates: Vec<Candidate>,
+    objects: Vec<ObjectRef>,
+}
+
+impl SlotVisitor for Finder<'_> {
+    fn slots(&mut self, first: Slot, count: usize) {
+        self.objects
+            .extend(first.run(count).filter_map(|slot| self.decoder.decode::<true>(slot.load())));
+    }
+
+    fn ambiguous(&mut self, words: Range<usize>) {
+        let heap = self.space.committed();
+        Slot::words(words).for_each(|slot| {
+            Candidate::each(&self.decoder.codec, &heap, slot.load(), |found| {
+                self.candidates.push(found)
+            })
         });
+    }
+}
+
+impl RootVisitor for Finder<'_> {
+    fn pinned(&mut self, object: ObjectRef) {
+        self.objects.push(object);
+    }
+}
+
+impl Pins {
+    pub fn find(pause: &Pause, scope: Scope) -> Self {
+        Self::among(pause, |finder| pause.scan_pinning_roots(scope, finder))
+    }
+
+    /// All that the fibers which have run or been touched, and are now parked, refer to directly.
+    pub(super) fn of_touched_fibers(pause: &Pause) -> Self {
+        Self::among(pause, |finder| {
+            pause.scan_fiber_words(Parked::Touched, finder);
+            pause.scan_fiber_slots(Parked::Touched, finder);
+        })
+    }
+
+    fn among(pause: &Pause, scan: impl FnOnce(&mut Finder)) -> Self {
+        let space = pause.space();
+        let mut finder = Finder {
+            space,
+            decoder: space.decoder().checking(),
+            candidates: Vec::new(),
+            objects: Vec::new(),
+        };
+        scan(&mut finder);
+        let Finder { mut candidates, mut objects, .. } = finder;
         candidates.sort_unstable();
         candidates.dedup();
-
         let mut locator = Locator::new(space);
-        let resolve = |(address, arrays_only): (usize, bool)| {
-            locator
-                .find(address)
-                .filter(|object| !arrays_only || space.klasses().of(object.header()).is_array())
-        };
-        let mut objects: Vec<_> = candidates.into_iter().filter_map(resolve).collect();
+        objects.extend(candidates.into_iter().filter_map(|candidate| locator.find(candidate)));
+        objects.sort();
         objects.dedup();
         Self(objects)
     }

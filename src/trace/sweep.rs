@@ -10,7 +10,10 @@ use std::sync::atomic::Ordering::Relaxed;
 pub fn sweep_regions(pause: &Pause, workers: &Workers) -> (usize, usize) {
     let space = pause.space();
     space.forget_pretenuring_regions();
-    space.used_regions().for_each(|region| space.regions.set_live_bytes(region, 0));
+    for region in space.used_regions() {
+        space.regions.set_live_bytes(region, 0);
+        space.regions.set_barren(region, false);
+    }
     for mut scratch in workers.each_scratch() {
         scratch.old = Default::default();
         let regions = space.committed().step_by(REGION_SIZE).map(crate::space::Region::containing);

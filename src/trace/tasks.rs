@@ -9,7 +9,7 @@
 //!    with its stack and deque empty, so at zero no work is left.
 
 use super::Workers;
-use crate::object::{Klass, ObjectRef};
+use crate::object::{Klass, ObjectRef, Reference};
 use crate::os::prefetch;
 use crate::space::{REGION_SIZE, Space};
 use crossbeam_deque::Worker as Deque;
@@ -91,9 +91,37 @@ pub fn prefetch_object(address: usize) {
     prefetch(address + 24);
 }
 
+/// What a tracer has reached that weak processing must hear of.
+#[derive(Default)]
+pub struct Found<'a> {
+    pub references: Vec<Reference>,
+    /// By the addresses that they had when the collection began.
+    pub awaited: Vec<ObjectRef>,
+    /// Owned klasses that have a live instance.
+    pub klasses: Vec<&'a Klass>,
+}
+
+impl Found<'_> {
+    pub fn append(&mut self, other: &mut Self) {
+        self.references.append(&mut other.references);
+        self.awaited.append(&mut other.awaited);
+        self.klasses.append(&mut other.klasses);
+    }
+}
+
 /// Stacks the tasks that an object of `size` bytes needs besides a scan of the offsets returned.
 #[inline(always)]
-pub fn split(stack: &mut Vec<Task>, object: ObjectRef, klass: &Klass, size: usize) -> Range<usize> {
+pub fn split(
+    stack: &mut Vec<Task>,
+    found: &mut Found,
+    object: ObjectRef,
+    klass: &Klass,
+    size: usize,
+) -> Range<usize> {
+    if let Some(strength) = klass.strength {
+        found.references.push(Reference::new(object, strength));
+        return 0..strength.strong_bytes();
+    }
     if klass.has_trace_callback {
         stack.push(object.address() | CALLBACK);
     }
@@ -115,13 +143,14 @@ pub fn slice(space: &Space, task: Task) -> (ObjectRef, Range<usize>) {
 
 /// Does the leader's tasks and all that follow from them.
 pub fn drain<T: Tracer>(workers: &Workers, leader: &mut T, new_helper: impl Fn(usize) -> T + Sync) {
+    let mut first = true;
     loop {
-        leader.work::<false>(SOLO_QUOTA);
         match leader.stack().len() {
             0 => return,
-            WORTH_SHARING.. if workers.count() > 1 => break,
-            _ => {}
+            WORTH_SHARING.. if !first && workers.count() > 1 => break,
+            _ => leader.work::<false>(SOLO_QUOTA),
         }
+        first = false;
     }
     let deques: Vec<_> = (0..workers.count()).map(|_| Deque::<Vec<Task>>::new_lifo()).collect();
     let stealers: Vec<_> = deques.iter().map(Deque::stealer).collect();

@@ -1,5 +1,6 @@
 //! The helper threads, which start when a pause first has enough work for them.
 
+use crate::error::without_unwinding;
 use crate::object::ObjectRef;
 use crate::os;
 use crate::space::{Lab, REGION_SIZE, Region, Space};
@@ -118,7 +119,7 @@ impl Shared {
             seen = board.posted;
             board.busy += 1;
             drop(board);
-            job(index);
+            without_unwinding(|| job(index));
             board = self.board.lock().unwrap();
             board.busy -= 1;
             self.finished.notify_one();

@@ -4,17 +4,19 @@
 //! 2. Pinned objects are kept in place before anything moves.
 //! 3. Tracing starts from the precise roots and the remembered set. Each young object that it
 //!    reaches is copied to survivor space, copied to old space, or kept in place. An object stays
-//!    in place if it is large, if the plan says so, or if there is no room for a copy, so the
+//!    in place if it is large or immovable, if the plan says so, or if there is no room for a copy, so the
 //!    collection cannot fail.
 //! 4. A slot of an old object that still points to a young one is logged again.
 //! 5. Young regions with nothing left in them are freed; the others keep their holes for reuse.
 
 mod scavenger;
 
-use super::tasks::{Tracer, drain};
+use super::tasks::{Found, Tracer};
+use super::weak::trace_to_end;
 use super::{Pins, Workers};
-use crate::mutator::{Pause, RootScope};
+use crate::mutator::Pause;
 use crate::object::{MAX_AGE, ObjectRef, Slot};
+use crate::registry::Scope;
 use crate::space::{Kind, REGION_SIZE, Region, Remembered, Space};
 use scavenger::Scavenger;
 use std::mem::take;
@@ -55,6 +57,7 @@ struct Context<'a> {
     survivor_room: AtomicUsize,
     /// Held around each trace callback.
     host: Mutex<()>,
+    found: Mutex<Found<'a>>,
     results: Mutex<(Scavenged, Retained, Remembered)>,
 }
 
@@ -64,7 +67,12 @@ pub fn scavenge(
     retained: &mut Retained,
     plan: &ScavengePlan,
 ) -> Scavenged {
-    let (space, pins) = (pause.space(), Pins::find(pause));
+    let space = pause.space();
+    // A fiber's come first, since they must be promoted even if they have other pins.
+    let pins = [
+        (Pins::of_touched_fibers(pause), 0),
+        (Pins::find(pause, Scope::Young), plan.tenuring_threshold),
+    ];
     let regions = space.supply().take_young(space);
     for object in take(&mut retained.0) {
         let region = Region::containing(object.address());
@@ -80,40 +88,39 @@ pub fn scavenge(
         cards,
         survivor_room: AtomicUsize::new(plan.survivor_capacity),
         host: Mutex::default(),
+        found: Mutex::default(),
         results: Mutex::default(),
     };
-    match space.decoder().is_tagged() {
+    match space.decoder().checking().is_general() {
         true => trace::<true>(pause, workers, &context, &pins, &objects),
         false => trace::<false>(pause, workers, &context, &pins, &objects),
     }
-    let (scavenged, kept, remembered) = context.results.into_inner().unwrap();
+    let (scavenged, kept, remembered) = take(&mut *context.results.lock().unwrap());
     *space.remembered.lock().unwrap() = remembered;
     space.old_bytes.fetch_add(scavenged.promoted.iter().sum(), Relaxed);
     *retained = kept;
     settle(space, workers, &regions, retained);
-    let decoder = space.decoder();
-    pause.handles.skip_old_chunks(|word| {
-        decoder.decode::<true>(word).is_some_and(|object| {
-            space.regions.kind_at(object.address()).may_hold_young() && !object.header().is_old()
-        })
-    });
+    pause.settle_roots();
     scavenged
 }
 
-fn trace<const TAGGED: bool>(
+/// Each set of `pins` comes with the age at which its objects are promoted.
+fn trace<'a, const GENERAL: bool>(
     pause: &Pause,
-    workers: &Workers,
-    context: &Context,
-    pins: &Pins,
+    workers: &'a Workers,
+    context: &'a Context<'a>,
+    pins: &[(Pins, usize)],
     logged: &[ObjectRef],
 ) {
     let new_scavenger =
-        |index| Scavenger::<TAGGED>::new(context, workers.scratch(index, context.space));
+        |index| Scavenger::<GENERAL>::new(context, workers.scratch(index, context.space));
     let mut leader = new_scavenger(0);
-    pins.objects().iter().for_each(|&object| leader.pin(object));
-    pause.scan_roots(RootScope::Young, &mut |slot: Slot| _ = leader.update::<false>(slot));
+    for (pins, threshold) in pins {
+        pins.objects().iter().for_each(|&object| leader.pin(object, *threshold));
+    }
+    pause.scan_roots(Scope::Young, &mut |slot: Slot| _ = leader.update::<false>(slot));
     leader.add_remembered(logged);
-    drain(workers, &mut leader, new_scavenger);
+    trace_to_end(pause, workers, Scope::Young, 0, &mut leader, new_scavenger);
     leader.finish();
 }
 

@@ -4,10 +4,11 @@
 //! its first child and all below it, then its second, which is the order that hosts tend to read.
 
 use super::{Context, Scavenged};
-use crate::object::{Decoder, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
+use crate::object::{Feature, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
 use crate::os::prefetch;
-use crate::space::{Bitmap, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
-use crate::trace::tasks::{self, CALLBACK, SLICE, TAG, Task, Tracer, prefetch_object};
+use crate::space::{Bitmap, Decoder, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
+use crate::trace::tasks::{self, CALLBACK, Found, SLICE, TAG, Task, Tracer, prefetch_object};
+use crate::trace::weak::Leader;
 use crate::trace::workers::Scratch;
 use std::ops::Range;
 use std::sync::MutexGuard;
@@ -19,10 +20,10 @@ const IN_OLD: Task = 1;
 const CARDS: Task = 4;
 const CARD_BATCH: usize = 32;
 
-pub struct Scavenger<'a, const TAGGED: bool> {
+pub struct Scavenger<'a, const GENERAL: bool> {
     context: &'a Context<'a>,
     space: &'a Space,
-    decoder: Decoder,
+    decoder: Decoder<'a>,
     klasses: Klasses<'a>,
     stack: Vec<Task>,
     /// Drops to 0 when survivor space is full.
@@ -34,14 +35,15 @@ pub struct Scavenger<'a, const TAGGED: bool> {
     tally: Scavenged,
     retained: Vec<ObjectRef>,
     remembered: Remembered,
+    found: Found<'a>,
 }
 
-impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
+impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
     pub fn new(context: &'a Context<'a>, scratch: MutexGuard<'a, Scratch>) -> Self {
         Self {
             context,
             space: context.space,
-            decoder: context.space.decoder(),
+            decoder: context.space.decoder().checking(),
             klasses: context.space.klasses(),
             stack: Vec::new(),
             threshold: context.plan.tenuring_threshold,
@@ -51,14 +53,15 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
             tally: Scavenged::default(),
             retained: Vec::new(),
             remembered: Remembered::default(),
+            found: Found::default(),
         }
     }
 
     /// Keeps an object in place. Only before any has been copied.
-    pub fn pin(&mut self, object: ObjectRef) {
+    pub fn pin(&mut self, object: ObjectRef, threshold: usize) {
         let header = object.header();
         if header.is_unvisited_young() {
-            self.keep_or_age::<false>(object, header);
+            self.keep_or_age::<false>(object, header, threshold);
         }
     }
 
@@ -81,7 +84,7 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
     #[inline(always)]
     pub fn update<const SHARED: bool>(&mut self, slot: Slot) -> bool {
         let word = slot.load();
-        let Some(object) = self.decoder.decode::<TAGGED>(word) else { return false };
+        let Some(object) = self.decoder.decode::<GENERAL>(word) else { return false };
         let kind = self.space.regions.kind_at(object.address());
         if kind <= Kind::ToSpace {
             return kind == Kind::ToSpace;
@@ -95,14 +98,14 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
             }
             // Each of these gives `None` if the header has to be looked at again.
             let young = if kind == Kind::LargeYoung {
-                self.keep_or_age::<SHARED>(object, header)
-            } else if self.copying {
+                self.keep_or_age::<SHARED>(object, header, self.context.plan.tenuring_threshold)
+            } else if self.copying && !self.klasses.of(header).immovable {
                 self.copy::<SHARED>(object, header).map(|(copy, young)| {
                     slot.redirect(word, object, copy.address());
                     young
                 })
             } else {
-                self.keep::<SHARED>(object, header, false)
+                self.keep_in_place::<SHARED>(object, header, false)
             };
             if let Some(young) = young {
                 return young;
@@ -141,6 +144,7 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
             self.tally.promoted[header.age()] += memory.len();
             self.space.live.set::<false>(copy.address()); // The region is this worker's alone.
         }
+        self.note_if_awaited(object, header);
         self.scan(copy, klass, size, usize::from(!young) * IN_OLD);
         Some((copy, young))
     }
@@ -187,15 +191,16 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
         &mut self,
         object: ObjectRef,
         header: HeaderWord,
+        threshold: usize,
     ) -> Option<bool> {
         let klass = self.klasses.of(header);
         let size = object.size(header, klass);
         let large = self.space.regions.kind_at(object.address()) == Kind::LargeYoung;
-        let young = header.age() < self.context.plan.tenuring_threshold
+        let young = header.age() < threshold
             && (!large
                 || !klass.may_hold_references()
                     && self.context.take_survivor_room(size.next_multiple_of(REGION_SIZE)));
-        self.keep::<SHARED>(object, header, young)?;
+        self.keep_in_place::<SHARED>(object, header, young)?;
         if large {
             let table = if young { &mut self.tally.stayed_young } else { &mut self.tally.promoted };
             table[header.age()] += size.next_multiple_of(REGION_SIZE) - size;
@@ -204,14 +209,18 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
     }
 
     #[inline(always)]
-    fn keep<const SHARED: bool>(
+    fn keep_in_place<const SHARED: bool>(
         &mut self,
         object: ObjectRef,
         header: HeaderWord,
         young: bool,
     ) -> Option<bool> {
         let new_header = if young { header.aged().kept(true) } else { header.tenured() };
-        object.claim::<SHARED>(header, new_header).then_some(())?;
+        if SHARED {
+            object.claim::<true>(header, new_header).then_some(())?;
+        } else {
+            object.set_mark(new_header); // A blocked thread may be writing the host's bits.
+        }
         let klass = self.klasses.of(header);
         let size = object.size(header, klass);
         self.space.live.set::<SHARED>(object.address());
@@ -222,8 +231,16 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
         } else {
             self.tally.promoted[header.age()] += size;
         }
+        self.note_if_awaited(object, header);
         self.scan(object, klass, size, usize::from(!young) * IN_OLD);
         Some(young)
+    }
+
+    #[inline(always)]
+    fn note_if_awaited(&mut self, object: ObjectRef, header: HeaderWord) {
+        if header.is_awaited() {
+            self.found.awaited.push(object);
+        }
     }
 
     #[inline(always)]
@@ -231,7 +248,7 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
         if klass.shape == Shape::Mask {
             klass.each_masked_slot(object, |slot| self.push(slot, holder));
         } else {
-            let offsets = tasks::split(&mut self.stack, object, klass, size);
+            let offsets = tasks::split(&mut self.stack, &mut self.found, object, klass, size);
             self.scan_offsets(object, klass, offsets, holder);
         }
     }
@@ -249,7 +266,7 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
 
     #[inline(always)]
     fn push(&mut self, slot: Slot, holder: Task) {
-        if let Some(object) = self.decoder.decode::<TAGGED>(slot.load())
+        if let Some(object) = self.decoder.decode::<GENERAL>(slot.load())
             && self.space.regions.kind_at(object.address()).may_hold_young()
         {
             self.stack.push(slot.address() | holder);
@@ -266,14 +283,14 @@ impl<'a, const TAGGED: bool> Scavenger<'a, TAGGED> {
             *slots = space.cards.word(card).swap(0, AcqRel);
             Bitmap::addresses(card, &mut { *slots }).take(2).for_each(prefetch);
         }
-        let any_tagged = space.klass_table.any_tagged();
+        let any_tagged = space.klass_table.has(Feature::TaggedSlots);
         for (&card, slots) in cards.iter().zip(&mut logged) {
             for address in Bitmap::addresses(card, slots) {
                 // SAFETY: only slots of old objects are logged.
                 let slot = unsafe { Slot::at(address) };
                 // A payload may have stopped being a reference since it was logged.
                 if !any_tagged
-                    || self.decoder.decode::<TAGGED>(slot.load()).is_some()
+                    || self.decoder.decode::<GENERAL>(slot.load()).is_some()
                         && space.holds_reference(address)
                 {
                     self.push(slot, IN_OLD);
@@ -289,7 +306,7 @@ impl Context<'_> {
     }
 }
 
-impl<const TAGGED: bool> Tracer for Scavenger<'_, TAGGED> {
+impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
     fn stack(&mut self) -> &mut Vec<Task> {
         &mut self.stack
     }
@@ -299,7 +316,11 @@ impl<const TAGGED: bool> Tracer for Scavenger<'_, TAGGED> {
         if task & TAG <= IN_OLD {
             // SAFETY: `push` made the task from a slot.
             let word = unsafe { Slot::at(task & !IN_OLD) }.load();
-            prefetch_object(if TAGGED { self.decoder.untag(word).unwrap_or(0) } else { word });
+            prefetch_object(if GENERAL {
+                self.decoder.codec.untag(word).unwrap_or(0)
+            } else {
+                word
+            });
         }
     }
 
@@ -343,6 +364,7 @@ impl<const TAGGED: bool> Tracer for Scavenger<'_, TAGGED> {
 
     fn finish(mut self) {
         self.survivors.retire();
+        self.context.found.lock().unwrap().append(&mut self.found);
         let (tally, retained, remembered) = &mut *self.context.results.lock().unwrap();
         for age in 0..tally.promoted.len() {
             tally.promoted[age] += self.tally.promoted[age];
@@ -351,5 +373,31 @@ impl<const TAGGED: bool> Tracer for Scavenger<'_, TAGGED> {
         tally.ran_out |= self.tally.ran_out;
         retained.0.append(&mut self.retained);
         remembered.append(&mut self.remembered);
+    }
+}
+
+impl<'a, const GENERAL: bool> Leader<'a> for Scavenger<'a, GENERAL> {
+    #[inline(always)]
+    fn survivor(&self, object: ObjectRef) -> Option<ObjectRef> {
+        if self.space.regions.kind_at(object.address()) <= Kind::ToSpace {
+            return Some(object);
+        }
+        let header = object.header();
+        // SAFETY: a forwarding header holds the address of the copy.
+        let copy = header.forwarded_to().map(|copy| unsafe { ObjectRef::at(copy) });
+        (!header.is_unvisited_young()).then(|| copy.unwrap_or(object))
+    }
+
+    fn keep(&mut self, slot: Slot) {
+        self.update::<false>(slot);
+    }
+
+    fn take_found(&mut self) -> Found<'a> {
+        self.found.append(&mut self.context.found.lock().unwrap());
+        std::mem::take(&mut self.found)
+    }
+
+    fn remember(&mut self, object: ObjectRef) {
+        self.remembered.log_object(object);
     }
 }

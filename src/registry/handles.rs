@@ -1,5 +1,6 @@
-//! Handles: roots that the library keeps, in aligned chunks.
+//! Handles, strong or weak: slots that the library keeps, in aligned chunks.
 
+use super::Scope;
 use crate::error::{Result, ensure};
 use crate::object::{Slot, SlotVisitor};
 use std::sync::atomic::Ordering::Relaxed;
@@ -72,9 +73,11 @@ impl Handles {
         Ok(())
     }
 
-    pub(super) fn scan(&self, young_only: bool, visitor: &mut dyn SlotVisitor) {
-        for chunk in
-            self.chunks.iter().filter(|chunk| !young_only || chunk.may_be_young.load(Relaxed))
+    pub fn scan(&self, scope: Scope, visitor: &mut dyn SlotVisitor) {
+        for chunk in self
+            .chunks
+            .iter()
+            .filter(|chunk| scope == Scope::All || chunk.may_be_young.load(Relaxed))
         {
             visitor.slots(chunk.first_slot(), SLOTS);
         }

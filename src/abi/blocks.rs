@@ -1,0 +1,107 @@
+//! Untyped blocks, as Boehm GC has them, and pinning.
+
+use super::oom::may_run_out;
+use super::{with_heap, with_mutator};
+use crate::heap::Heap;
+use crate::mutator::MutatorPrefix;
+use std::ffi::c_void;
+
+/// `tn_malloc` or `tn_malloc_atomic` when the inline path does not apply.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn tn_malloc_slow(
+    mutator: *mut MutatorPrefix,
+    size: usize,
+    atomic: bool,
+) -> *mut c_void {
+    // SAFETY: the caller's contract.
+    unsafe {
+        may_run_out(mutator, move |mutator, heap| {
+            Ok(heap.allocate_block(mutator, size, atomic)? as *mut c_void)
+        })
+    }
+}
+
+/// As `tn_malloc`, but the block is a root until `tn_free`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn tn_malloc_uncollectable(
+    mutator: *mut MutatorPrefix,
+    size: usize,
+) -> *mut c_void {
+    // SAFETY: the caller's contract.
+    unsafe {
+        may_run_out(mutator, move |mutator, heap| {
+            Ok(heap.allocate_uncollectable(mutator, size)? as *mut c_void)
+        })
+    }
+}
+
+/// Returns a block of the same kind as `block` with `size` bytes, the contents of `block` and then
+/// zeros, and frees `block` if that is another one. NULL for `block` means `tn_malloc`, and 0 for
+/// `size` means `tn_free`. On failure it returns NULL and leaves `block` as it was. May collect.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn tn_realloc(
+    mutator: *mut MutatorPrefix,
+    block: *mut c_void,
+    size: usize,
+) -> *mut c_void {
+    // SAFETY: the caller's contract.
+    unsafe {
+        may_run_out(mutator, move |mutator, heap| {
+            Ok(heap.resize_block(mutator, block as usize, size)? as *mut c_void)
+        })
+    }
+}
+
+/// Frees a block and cancels its finalizers. A block of up to 32 KiB can be reused at once, and a
+/// larger one after a collection. NULL is ignored. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_free(mutator: *mut MutatorPrefix, block: *mut c_void) {
+    if !block.is_null() {
+        // SAFETY: the caller's contract.
+        unsafe { with_mutator(mutator, |mutator, heap| heap.free_block(mutator, block as usize)) }
+    }
+}
+
+/// The start of the block that `pointer` points into or just past, or NULL if it points anywhere
+/// but among blocks. It does not tell whether the block is in use.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_base(heap: *mut Heap, pointer: *const c_void) -> *mut c_void {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| Ok(heap.block_around(pointer as usize).start as *mut c_void)) }
+}
+
+/// The usable bytes of the block that `tn_base` finds, at least those asked for; or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_size(heap: *mut Heap, pointer: *const c_void) -> usize {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| Ok(heap.block_around(pointer as usize).len())) }
+}
+
+/// Stops all collections, explicit ones too, until as many calls of `tn_enable`. The heap grows
+/// instead, up to `-Xmx`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_disable(heap: *mut Heap) {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| Ok(heap.disable())) }
+}
+
+/// Undoes one `tn_disable`. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_enable(heap: *mut Heap) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| heap.enable().map(|()| true)) }
+}
+
+/// Keeps an object or block alive and in place until as many calls of `tn_unpin`. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_pin(mutator: *mut MutatorPrefix, object: *mut c_void) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe { with_mutator(mutator, |_, heap| heap.pin(object as usize).map(|()| true)) }
+}
+
+/// Undoes one `tn_pin`, on any attached thread. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_unpin(mutator: *mut MutatorPrefix, object: *mut c_void) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe { with_mutator(mutator, |_, heap| heap.unpin(object as usize).map(|()| true)) }
+}

@@ -1,0 +1,85 @@
+//! Fibers: stacks that the host switches between.
+
+use super::last_error::report;
+use super::{required, with_heap, with_mutator};
+use crate::heap::Heap;
+use crate::mutator::{Fiber, MutatorPrefix, ScanFn};
+use std::ffi::c_void;
+
+/// Switches stacks, with `swapcontext` or the like, and returns when they are switched back.
+pub type SwitchFn = Option<unsafe extern "C" fn(argument: *mut c_void)>;
+
+/// Registers the host's `bytes` at `stack` as a fiber's stack. What it holds, and its shadow-stack
+/// frames, are roots until `tn_fiber_free`. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_fiber_new(
+    heap: *mut Heap,
+    stack: *mut c_void,
+    bytes: usize,
+) -> *mut Fiber {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| heap.world().fibers().add(stack as usize, bytes)) }
+}
+
+/// Forgets a fiber that no thread is on. NULL is ignored. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_fiber_free(heap: *mut Heap, fiber: *mut Fiber) -> bool {
+    // SAFETY: the caller's contract.
+    fiber.is_null()
+        || unsafe { with_heap(heap, |heap| heap.world().fibers().remove(fiber).map(|()| true)) }
+}
+
+/// Parks the stack that this thread is on and calls `function(argument)`, which must switch to the
+/// fiber `to`, or for NULL to the thread's own stack. When some thread switches back, it returns
+/// that thread's mutator, to be used from then on. Returns NULL, without switching, if a thread is
+/// already on `to`. Never collects by itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_fiber_switch(
+    mutator: *mut MutatorPrefix,
+    to: *mut Fiber,
+    function: SwitchFn,
+    argument: *mut c_void,
+) -> *mut MutatorPrefix {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_mutator(mutator, |mutator, _| {
+            let function = function.ok_or("the function is NULL")?;
+            Ok(mutator.switch_to(to.as_ref(), || function(argument))?.cast_mut().cast())
+        })
+    }
+}
+
+/// The mutator of the thread that is on `fiber`, or NULL if it is parked. A fiber's first function
+/// gets its mutator this way.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_fiber_mutator(fiber: *const Fiber) -> *mut MutatorPrefix {
+    // SAFETY: the caller's contract.
+    report(|| Ok(unsafe { required(fiber, "fiber") }?.mutator().cast_mut().cast()))
+}
+
+/// The barrier for storing references into a parked fiber's stack, or into what its scanning hook
+/// reports. Young collections otherwise skip a fiber that has not run. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_fiber_touch(mutator: *mut MutatorPrefix, fiber: *mut Fiber) {
+    // SAFETY: the caller's contract.
+    unsafe { with_mutator(mutator, |_, heap| Ok(heap.world().touch(required(fiber, "fiber")?))) }
+}
+
+/// Sets a scanning hook that is called whenever the fiber is scanned, or with NULL removes it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_fiber_set_scanner(
+    mutator: *mut MutatorPrefix,
+    fiber: *mut Fiber,
+    scan: ScanFn,
+    data: *mut c_void,
+) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_mutator(mutator, |_, heap| {
+            let fiber = required(fiber, "fiber")?;
+            fiber.roots().set_scanner(scan, data);
+            heap.world().touch(fiber);
+            Ok(())
+        })
+    }
+}

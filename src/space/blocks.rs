@@ -1,0 +1,188 @@
+//! Regions of untyped blocks.
+//!
+//! 1. A block is an immovable object whose payload follows its header. A small one is a cell of a
+//!    region that holds one size and kind, so any address resolves to its cell by arithmetic, at
+//!    any time. Cells start 8 bytes into the region, which aligns payloads to 16.
+//! 2. Every cell has a valid header, in use or not. So a stale pointer may revive a dead cell, and
+//!    that is harmless: whatever it holds is scanned conservatively or not at all.
+//! 3. Free cells are zero but for a link in their first word, negated so as not to be a pointer.
+
+use super::{Kind, LARGE_OBJECT, POISON, REGION_SIZE, Region, Space};
+use crate::error::Result;
+use crate::object::{Builtin, HeaderWord, Klass, ObjectRef, Span, WORD};
+use std::ops::Range;
+
+const SIZES: usize = 44;
+/// The free lists: one for each size, scanned and then atomic.
+pub const BLOCK_LISTS: usize = 2 * SIZES;
+/// What a region's `block_list` is for each region of a large block.
+pub(super) const LARGE_BLOCK: usize = BLOCK_LISTS;
+/// A thread takes about this many bytes of free cells at a time.
+const BATCH: usize = 8 << 10;
+
+/// Steps of 16 bytes up to 256, then four for each doubling.
+const fn cell_size(list: usize) -> usize {
+    match list / 2 {
+        size @ ..16 => 16 * (size + 1),
+        size => (5 + size % 4) << (size / 4 + 2),
+    }
+}
+
+/// For each list, its cell size, and a multiplier that divides an offset in a region by that.
+static CELLS: [(u32, u32); BLOCK_LISTS] = {
+    let (mut cells, mut list) = ([(0, 0); BLOCK_LISTS], 0);
+    while list < BLOCK_LISTS {
+        cells[list] = (cell_size(list) as u32, (1usize << 32).div_ceil(cell_size(list)) as u32);
+        list += 1;
+    }
+    cells
+};
+
+/// The list for a payload of `size` bytes, unless that is large.
+#[inline(always)]
+pub fn block_list(size: usize, atomic: bool) -> Option<usize> {
+    let index = match size.checked_add(WORD - 1)? {
+        last @ ..256 => last / 16,
+        last @ ..LARGE_OBJECT => 4 * last.ilog2() as usize - 20 + (last >> (last.ilog2() - 2)),
+        _ => return None,
+    };
+    Some(2 * index + usize::from(atomic))
+}
+
+/// The first payload of a linked list of free cells, and their bytes.
+pub(super) type Batch = (usize, usize);
+
+impl Space {
+    /// The klass of the cells in `list`, or of large blocks for `None`.
+    pub fn block_klass(&self, list: Option<usize>, atomic: bool) -> Result<&Klass> {
+        let index = list.unwrap_or(LARGE_BLOCK + usize::from(atomic));
+        self.klass_table.builtin(Builtin::Block { index, cell_size: list.map(cell_size), atomic })
+    }
+
+    /// The block, in use or not, that a committed `address` points into or just past.
+    #[inline(always)]
+    pub fn block_at(&self, address: usize) -> Option<ObjectRef> {
+        let region = Region::containing(address);
+        let Some(&(size, reciprocal)) = CELLS.get(self.regions.block_list(region)?) else {
+            return self.owner(address).filter(|&block| address <= self.payload(block).end);
+        };
+        let offset = (address - region.start()).checked_sub(WORD + 1)?;
+        let start = WORD + ((offset * reciprocal as usize) >> 32) * size as usize;
+        // SAFETY: every cell that fits the region has a header.
+        (start + size as usize <= REGION_SIZE)
+            .then(|| unsafe { ObjectRef::at(region.start() + start) })
+    }
+
+    /// The bytes of a block that are the host's.
+    pub fn payload(&self, block: ObjectRef) -> Range<usize> {
+        let klass = self.klasses().of(block.header());
+        // A large block ends in a spare word, so that a pointer just past it is in its regions.
+        let end =
+            block.address() + self.klasses().size_of(block) - usize::from(klass.is_array()) * WORD;
+        block.address() + klass.payload_offset()..end
+    }
+
+    /// The cells of a region of small blocks.
+    pub(super) fn cells(&self, region: Region, list: usize) -> impl Iterator<Item = ObjectRef> {
+        let size = cell_size(list);
+        // SAFETY: every cell that fits the region has a header, or is about to get one.
+        (region.start() + WORD..=region.end() - size)
+            .step_by(size)
+            .map(|start| unsafe { ObjectRef::at(start) })
+    }
+
+    /// Whether a block may be in use: no collection has found it dead since it was last handed out.
+    pub(super) fn is_current(&self, block: ObjectRef) -> bool {
+        self.live.get(block.address()) || self.is_young(block)
+    }
+
+    pub(super) fn poison_dead_cells(&self, region: Region, list: usize) {
+        for cell in self.cells(region, list).filter(|cell| !self.live.get(cell.address())) {
+            // SAFETY: the cell is dead.
+            unsafe { Span::new(cell.address() + WORD, cell.address() + cell_size(list)) }
+                .set_bytes(POISON);
+        }
+    }
+
+    /// The first payload of a new list of free cells, within eden's budget unless `insist`.
+    pub fn take_blocks(&self, list: usize, klass: &Klass, insist: bool) -> Option<usize> {
+        loop {
+            if let Some((first, bytes)) =
+                self.free_cells.lock().unwrap().get_mut(list).and_then(Vec::pop)
+            {
+                self.eden.count_used(bytes);
+                return Some(first);
+            }
+            let region = self.eden.claim_region(self, insist, |supply, frugal| {
+                supply.take_for_blocks(self, list, frugal)
+            })?;
+            let batches = self.link_free_cells(region, list, klass);
+            let bytes = batches.iter().map(|batch| batch.1).sum();
+            self.eden.settle_claim(self, region, bytes);
+            self.eden.count_unused(bytes);
+            let mut lists = self.free_cells.lock().unwrap();
+            lists.resize_with(BLOCK_LISTS, Vec::new);
+            lists[list].extend(batches.into_iter().rev());
+        }
+    }
+
+    fn link_free_cells(&self, region: Region, list: usize, klass: &Klass) -> Vec<Batch> {
+        debug_assert_eq!(self.regions.kind(region), Kind::Retained);
+        let (size, header) = (cell_size(list), HeaderWord(klass.prefix.header));
+        let per_batch = BATCH.div_ceil(size) * size;
+        let (mut batches, mut batch, mut last) = (Vec::new(), (0, 0), None::<ObjectRef>);
+        let mut free_run = |start: usize, end: usize| {
+            let end = end - (end - start) % size;
+            // SAFETY: the cells there are dead, and the caller has just taken the region.
+            unsafe { Span::new(start, end) }.set_bytes(0);
+            for address in (start..end).step_by(size) {
+                // SAFETY: as above.
+                let cell = unsafe { ObjectRef::at(address) };
+                cell.set_header(header);
+                match last.replace(cell) {
+                    Some(before) if batch.1 < per_batch => {
+                        before.slot(WORD).store((address + WORD).wrapping_neg())
+                    }
+                    _ => batches.extend(
+                        Some(std::mem::replace(&mut batch, (address + WORD, 0)))
+                            .filter(|full| full.1 != 0),
+                    ),
+                }
+                batch.1 += size;
+            }
+        };
+        let mut start = region.start() + WORD;
+        for live in self.live.ones(region.range()) {
+            if live != start {
+                free_run(start, live);
+            }
+            start = live + size;
+        }
+        free_run(start, region.end());
+        batches.extend(Some(batch).filter(|batch| batch.1 != 0));
+        batches
+    }
+}
+
+#[test]
+fn each_size_gets_the_smallest_cell_that_fits() {
+    for size in 0..=LARGE_OBJECT - WORD {
+        let list = block_list(size, false).unwrap();
+        assert!(
+            cell_size(list) >= size + WORD && (list == 0 || cell_size(list - 2) < size + WORD),
+            "{size}"
+        );
+    }
+    assert_eq!(block_list(LARGE_OBJECT - WORD, true), Some(BLOCK_LISTS - 1));
+    assert_eq!(
+        [block_list(LARGE_OBJECT - WORD + 1, true), block_list(usize::MAX, true)],
+        [None; 2]
+    );
+}
+
+#[test]
+fn the_multipliers_divide_exactly() {
+    for (size, reciprocal) in CELLS.map(|(size, reciprocal)| (size as usize, reciprocal as usize)) {
+        assert!((0..REGION_SIZE).all(|offset| (offset * reciprocal) >> 32 == offset / size));
+    }
+}
