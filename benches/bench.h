@@ -29,6 +29,9 @@ _Noreturn void fail(const char *message);
 /* Returns a checksum of the data that it kept. */
 uint64_t run_workload(mutator *self);
 
+/* The argument after the scale, for a program that holds several workloads; or NULL. */
+extern const char *workload_name;
+
 /* `count` times the scale argument, and at least 1. */
 size_t scaled(size_t count);
 

@@ -3,26 +3,47 @@
 
 import sys
 
-from measure import BenchError, require_agreement, run_workload, tenure_variables
-from suite import BOEHM, TENURE, all_rows
+from feature_rows import FEATURES
+from measure import (
+    BenchError,
+    Samples,
+    measure_feature,
+    measure_row,
+    require_one_checksum,
+)
+from suite import BOEHM, MALLOC, MODES, TENURE, all_rows
 
 SCALE = 0.01
+VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC"
 # The small young generation makes even a tiny run collect many times.
-VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC -Xmn1m"
-SETUPS = [(BOEHM, ""), (TENURE, ""), (TENURE, VERIFIER)]
+VERIFYING = {TENURE.collector: f"{VERIFIER} -Xmn1m", MALLOC.collector: VERIFIER}
+
+
+def require_same(name: str, plain: Samples, verified: Samples) -> None:
+    both = {peer: taken + verified.get(peer, []) for peer, taken in plain.items()}
+    require_one_checksum(f"{name}, with the verifier in run 2", both)
 
 
 def main() -> None:
     rows = all_rows()
     for row in rows:
-        checksums = {}
-        for peer, options in SETUPS:
-            sample = run_workload(
-                row, peer, SCALE, tenure_variables(options, row.options)
-            )
-            checksums[f"{peer.label} {options}".strip()] = sample.checksum
-        require_agreement(row.name, checksums)
-    print(f"benches: {len(rows)} rows agree on Boehm, on Tenure and under the verifier")
+        ours = [TENURE] if row.options else [TENURE, *MODES]
+        require_same(
+            row.name,
+            measure_row(row, [*ours, BOEHM], 1, SCALE, {}),
+            measure_row(row, ours, 1, SCALE, VERIFYING),
+        )
+    for feature in FEATURES:
+        size = max(feature.sizes(SCALE))
+        require_same(
+            feature.name,
+            measure_feature(feature, size, 1, {}),
+            measure_feature(feature, size, 1, VERIFYING),
+        )
+    print(
+        f"benches: {len(rows)} rows and {len(FEATURES)} features agree on Boehm, "
+        "on Tenure and under the verifier"
+    )
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@
 
 #define MAX_SCALE 1000
 
+const char *workload_name;
 static double scale = 1;
 static _Thread_local uint64_t last_tick_ns, longest_stall_ns;
 
@@ -107,8 +108,9 @@ static size_t peak_rss_bytes(void) {
 int main(int argc, char **argv) {
     char *rest = "";
     if (argc > 1) scale = strtod(argv[1], &rest);
-    if (argc > 2 || *rest || !(scale > 0 && scale <= MAX_SCALE)) {
-        fprintf(stderr, "usage: %s [SCALE, above 0 and at most %d]\n", argv[0], MAX_SCALE);
+    if (argc > 2) workload_name = argv[2];
+    if (argc > 3 || *rest || !(scale > 0 && scale <= MAX_SCALE)) {
+        fprintf(stderr, "usage: %s [SCALE, above 0 and at most %d [NAME]]\n", argv[0], MAX_SCALE);
         return EXIT_FAILURE;
     }
     collector_start();

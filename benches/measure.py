@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from feature_rows import Feature
 from suite import ROOT, TENURE, TUNING_PREFIXES, Peer, Row
 
 
@@ -25,8 +26,12 @@ class Sample:
     longest_stall_ns: int
 
 
+Options = Mapping[str, str]
+"""More options for Tenure, by `Peer.collector`: not all suit every collector."""
+
+
 def execute(
-    program: Path, argument: str, variables: Mapping[str, str]
+    program: Path, arguments: list[str], variables: Mapping[str, str]
 ) -> tuple[float, str]:
     """Returns the elapsed seconds and the standard output."""
     inherited = {
@@ -37,7 +42,7 @@ def execute(
     start = time.perf_counter()
     try:
         result = subprocess.run(
-            [program, argument],
+            [program, *arguments],
             env={**inherited, **variables},
             capture_output=True,
             text=True,
@@ -50,21 +55,22 @@ def execute(
     if result.returncode != 0:
         settings = "".join(f"{name}='{value}' " for name, value in variables.items())
         raise BenchError(
-            f"{settings}{program} {argument} ended with status {result.returncode}\n"
-            f"{result.stderr}"
+            f"{settings}{program} {' '.join(arguments)} ended with status "
+            f"{result.returncode}\n{result.stderr}"
         )
     return seconds, result.stdout
 
 
-def tenure_variables(*options: str) -> dict[str, str]:
-    return {"TENURE_OPTIONS": " ".join(options).strip()}
+def tenure_variables(peer: Peer, options: Options, own: str = "") -> dict[str, str]:
+    words = [options.get(peer.collector, ""), peer.options, own]
+    return {"TENURE_OPTIONS": " ".join(filter(None, words))}
 
 
-def run_workload(
-    row: Row, peer: Peer, scale: float, variables: Mapping[str, str]
+def take_sample(
+    name: str, peer: Peer, arguments: list[str], variables: Mapping[str, str]
 ) -> Sample:
-    program = ROOT / f"build/bench/{row.workload}-{peer.collector}"
-    seconds, output = execute(program, str(scale), variables)
+    program = ROOT / f"build/bench/{name}-{peer.collector}"
+    seconds, output = execute(program, arguments, variables)
     # Any log that the options asked for comes first.
     return Sample(seconds, **json.loads(output.splitlines()[-1]))
 
@@ -75,27 +81,53 @@ def require_agreement(name: str, answers: Mapping[str, str]) -> None:
         raise BenchError(f"{name}: the results differ{listing}")
 
 
+Samples = dict[Peer, list[Sample]]
+
+
+def require_one_checksum(name: str, samples: Samples) -> None:
+    checksums = {
+        f"{peer.label}, run {run}": sample.checksum
+        for peer, taken in samples.items()
+        for run, sample in enumerate(taken, 1)
+    }
+    require_agreement(name, checksums)
+
+
 def measure_row(
-    row: Row, peers: list[Peer], runs: int, scale: float, options: str
-) -> dict[Peer, list[Sample]]:
-    """Takes the collectors in turn, so that drift in the machine falls on all alike."""
-    samples: dict[Peer, list[Sample]] = {peer: [] for peer in [TENURE, *peers]}
+    row: Row, peers: list[Peer], runs: int, scale: float, options: Options
+) -> Samples:
+    """Takes the collectors in turn, so that drift in the machine falls on all alike.
+
+    TENURE must come before any peer that is given its heap.
+    """
+    samples: Samples = {peer: [] for peer in peers}
     for _ in range(runs):
-        ours = run_workload(row, TENURE, scale, tenure_variables(options, row.options))
-        samples[TENURE].append(ours)
-        for peer in peers:
-            # Peak RSS stands for the peak heap. It counts side tables and code too,
-            # which errs in the peer's favour.
-            heap = str(ours.peak_rss_bytes)
-            variables = {peer.heap_variable: heap} if peer.heap_variable else {}
-            samples[peer].append(run_workload(row, peer, scale, variables))
-        checksums = {peer.label: taken[-1].checksum for peer, taken in samples.items()}
-        require_agreement(row.name, checksums)
+        for peer, taken in samples.items():
+            variables = tenure_variables(peer, options, row.options)
+            if peer.heap_variable:
+                # Peak RSS stands for the peak heap. It counts side tables and code too,
+                # which errs in the peer's favour.
+                variables[peer.heap_variable] = str(samples[TENURE][-1].peak_rss_bytes)
+            taken.append(take_sample(row.workload, peer, [str(scale)], variables))
+        require_one_checksum(row.name, samples)
+    return samples
+
+
+def measure_feature(
+    feature: Feature, size: int, runs: int, options: Options
+) -> Samples:
+    samples: Samples = {peer: [] for peer in feature.peers()}
+    arguments = [str(size / 1e6), feature.name]
+    for _ in range(runs):
+        for peer, taken in samples.items():
+            variables = tenure_variables(peer, options, feature.options(size))
+            taken.append(take_sample(feature.program, peer, arguments, variables))
+        require_one_checksum(feature.name, samples)
     return samples
 
 
 def time_scheme(
-    program: Path, peers: list[Peer], runs: int, options: str
+    program: Path, peers: list[Peer], runs: int, options: Options
 ) -> dict[Peer, list[float]]:
     times: dict[Peer, list[float]] = {peer: [] for peer in [TENURE, *peers]}
     for _ in range(runs):
@@ -103,7 +135,7 @@ def time_scheme(
         for peer, taken in times.items():
             interpreter = ROOT / f"build/bin/{peer.collector}-scheme"
             seconds, outputs[peer.label] = execute(
-                interpreter, str(program), tenure_variables(options)
+                interpreter, [str(program)], tenure_variables(peer, options)
             )
             taken.append(seconds)
         require_agreement(program.name, outputs)

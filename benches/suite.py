@@ -28,6 +28,8 @@ class Peer:
     heap_variable: str | None = None
     """The environment variable through which it is given Tenure's peak heap."""
     target: Target | None = None
+    options: str = ""
+    """For Tenure."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class Row:
 TENURE = Peer("Tenure", "tenure")
 BOEHM = Peer("Boehm", "boehm", target=Target(3, 1, 1.5, 16 * MIB))
 PEERS = [BOEHM, Peer("Boehm, same heap", "boehm", "GC_INITIAL_HEAP_SIZE")]
+
+NO_MOVING = Peer("-MoveObjects", "tenure", options="-XX:-MoveObjects")
+MALLOC = Peer("tn_malloc", "tenure-malloc")
+# Other ways to use Tenure, each with the mean speed over Boehm's that it should reach.
+MODES = {NO_MOVING: 2.5, MALLOC: 1.5}
 
 # Not inherited, so that a collector's defaults really are its defaults.
 TUNING_PREFIXES = ("TENURE_", "GC_")

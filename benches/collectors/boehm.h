@@ -4,6 +4,8 @@
 #include <gc.h>
 #include <unistd.h>
 
+#define ON_BOEHM
+
 typedef struct mutator mutator;
 
 static inline void collector_start(void) {
@@ -23,31 +25,13 @@ static inline void mutator_wait(mutator *self, void *(*wait)(void *), void *argu
     wait(argument);
 }
 
-static inline void *allocate(size_t bytes, bool is_plain) {
+static inline void *allocate(mutator *self, size_t bytes, bool is_plain) {
+    (void)self;
     void *object = is_plain ? GC_MALLOC_ATOMIC(bytes) : GC_MALLOC(bytes);
     if (!object) fail("out of memory");
     return object;
 }
 
-static inline void *allocate_array(size_t fixed_size, size_t element_size, size_t length,
-                                   bool is_plain) {
-    size_t *array = allocate(fixed_size + length * element_size, is_plain);
-    *array = length;
-    return array;
-}
+#include "parts/blocks.h"
 
-#define OBJECT_HEADER _Static_assert(true, "a declaration that takes no space")
-#define ARRAY_HEADER size_t length
-
-#define LAYOUT(type, ...) enum { type##_is_plain = false }
-#define PLAIN_LAYOUT(type) enum { type##_is_plain = true }
-#define ARRAY_LAYOUT(type) LAYOUT(type, 0)
-#define PLAIN_ARRAY_LAYOUT(type) PLAIN_LAYOUT(type)
-
-#define NEW(self, type) ((void)(self), (type *)allocate(sizeof(type), type##_is_plain))
-#define NEW_ARRAY(self, type, length)                                                   \
-    ((void)(self), (type *)allocate_array(offsetof(type, at), sizeof((type *)0)->at[0], \
-                                          length, type##_is_plain))
-#define LENGTH(array) ((array)->length)
-#define STORE(self, object, field, value) ((void)(self), (object)->field = (value))
 #define KEEP_ALIVE(object) GC_reachable_here(object)

@@ -1,27 +1,6 @@
-/* bench.h on Tenure, through the public header. Options come from $TENURE_OPTIONS. */
-#include <tenure.h>
-
-typedef tn_mutator mutator;
-
-static inline void *checked(void *result) {
-    if (TN_UNLIKELY(!result)) fail(tn_last_error());
-    return result;
-}
-
-/* Weak, so that the harness and the workload share one definition. */
-__attribute__((weak)) tn_heap *bench_heap;
-
-static inline void collector_start(void) {
-    if (!bench_heap) bench_heap = checked(tn_heap_new(NULL));
-}
-
-static inline mutator *mutator_attach(void) { return checked(tn_attach(bench_heap)); }
-
-static inline void mutator_detach(mutator *self) { tn_detach(self); }
-
-static inline void mutator_wait(mutator *self, void *(*wait)(void *), void *argument) {
-    tn_call_blocking(self, wait, argument);
-}
+/* bench.h on Tenure, with klasses and barriers. */
+#define HEAP_OPTIONS NULL
+#include "parts/tenure-heap.h"
 
 #define OBJECT_HEADER tn_header header
 #define ARRAY_HEADER tn_array_header header
@@ -50,4 +29,3 @@ static inline void mutator_wait(mutator *self, void *(*wait)(void *), void *argu
 #define NEW_ARRAY(self, type, length) ((type *)checked(tn_alloc_array(self, type##_klass, length)))
 #define LENGTH(array) tn_array_length(array)
 #define STORE(self, object, field, value) TN_STORE(self, object, field, value)
-#define KEEP_ALIVE(object) tn_keep_alive(object)
