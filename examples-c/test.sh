@@ -1,6 +1,8 @@
 #!/bin/bash
 # Tests the programs in the folder given as $1.
 #   scheme/tests/NAME.scm     prints NAME.out on every collector, also under stress, and on Boehm
+#     weak-*.scm              needs objects to die, so not on Epsilon
+#     weak-ephemerons.scm     nor on Boehm, which has no ephemerons
 #   scheme/tests/errors.txt   each line is "program => its error message"
 #   scheme/programs/NAME.scm  prints NAME.out; too large for Epsilon or stress
 set -u
@@ -11,7 +13,7 @@ trap 'rm -rf "$scratch"' EXIT
 unset TENURE_OPTIONS
 
 verify='-XX:+VerifyBeforeGC -XX:+VerifyAfterGC'
-collecting=(-XX:+UseParallelGC -XX:+UseSerialGC)
+collecting=(-XX:+UseParallelGC -XX:+UseSerialGC -XX:+UseMarkSweepGC -XX:-MoveObjects)
 passed=0 failed=0
 
 # check PATTERN STATUS OPTIONS COMMAND...: stdout and stderr together must match the glob PATTERN.
@@ -48,11 +50,18 @@ for options in "${collecting[@]}" -XX:+UseEpsilonGC "-XX:GCStressInterval=50000 
     prints 'sum = 50005000000' "$options" "$bin/first"
 done
 
+census='400000 words, 3905 different
+the commonest is "mi", 16076 times'
+prints "$census" '' "$bin/from-boehm-original"
+for options in '' -Xmx8m -XX:+UseEpsilonGC "-XX:GCStressInterval=5000 $verify"; do
+    prints "$census" "$options" "$bin/from-boehm"
+done
+
 cd "$scheme/tests" || exit 1
 for test in *.scm; do
     expected=$(<"${test%.scm}.out")
-    prints "$expected" '' "$bin/boehm-scheme" "$test"
-    prints "$expected" -XX:+UseEpsilonGC "$bin/tenure-scheme" "$test"
+    [[ $test == weak-ephemerons.scm ]] || prints "$expected" '' "$bin/boehm-scheme" "$test"
+    [[ $test == weak-* ]] || prints "$expected" -XX:+UseEpsilonGC "$bin/tenure-scheme" "$test"
     for collector in "${collecting[@]}"; do
         prints "$expected" "$collector" "$bin/tenure-scheme" "$test"
         prints "$expected" "$collector -XX:GCStressInterval=1 $verify" "$bin/tenure-scheme" "$test"
@@ -90,6 +99,13 @@ both_print 500000500000.0 deep.scm
 echo "(let loop ((kept '())) (loop (cons kept kept)))" >hoard.scm
 for collector in "${collecting[@]}" -XX:+UseEpsilonGC; do
     check 'error: *[Oo]ut of memory*' 1 "$collector -Xmx16m" "$bin/tenure-scheme" hoard.scm
+done
+
+cat >symbols.scm <<'END'
+(do ((i 0 (+ i 1))) ((= i 1000000) (display i)) (string->symbol (number->string i)))
+END
+for collector in "${collecting[@]}"; do
+    prints 1000000 "$collector -Xmx8m" "$bin/tenure-scheme" symbols.scm
 done
 
 echo '(display 42)' >answer.scm

@@ -32,7 +32,6 @@ int main(int argc, char **argv) {
     c_stack_start();
     roots_start();
     memory_start();
-    symbols_start();
     primitives_start();
     expander_start();
     compiler_start();

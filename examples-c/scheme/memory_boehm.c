@@ -23,6 +23,7 @@ static void push_roots(void) {
 void memory_start(void) {
     /* With interior pointers on, every object is padded, and a pair takes 32 bytes, not 16. */
     GC_set_all_interior_pointers(0);
+    GC_set_finalize_on_demand(1);
     GC_INIT();
     GC_set_warn_proc(GC_ignore_warn_proc);
     for (size_t tag = TAG_PAIR; tag < TAG_IMMEDIATE; tag++) GC_register_displacement(tag);
@@ -31,6 +32,8 @@ void memory_start(void) {
     GC_start_mark_threads();
     GC_start_performance_measurement();
 }
+
+void memory_collect(void) { GC_gcollect(); }
 
 void memory_exhausted(void) { fail("out of memory"); }
 

@@ -26,7 +26,6 @@ INLINE void *allocate(size_t bytes, int kind) {
 INLINE pair *new_pair(void) { return allocate(sizeof(pair), GC_I_NORMAL); }
 INLINE box *new_box(void) { return allocate(sizeof(box), GC_I_NORMAL); }
 INLINE flonum *new_flonum(void) { return allocate(sizeof(flonum), GC_I_PTRFREE); }
-INLINE symbol *new_symbol(void) { return allocate(sizeof(symbol), GC_I_NORMAL); }
 
 INLINE closure *new_closure(size_t captured_count) {
     return allocate(sizeof(closure) + captured_count * sizeof(value), GC_I_NORMAL);

@@ -41,7 +41,7 @@ void memory_start(void) {
     DESCRIBE(pair, REFS(offsetof(pair, car), offsetof(pair, cdr)));
     DESCRIBE(box, REFS(offsetof(box, contents)));
     DESCRIBE(flonum, .ref_count = 0);
-    DESCRIBE(symbol, REFS(offsetof(symbol, name), offsetof(symbol, next)));
+    DESCRIBE(symbol, .element_size = 1);
     DESCRIBE(closure, VALUE_ELEMENTS);
     DESCRIBE(vector, VALUE_ELEMENTS);
     DESCRIBE(string, .element_size = 1);
@@ -49,6 +49,8 @@ void memory_start(void) {
     require((memory.mutator = tn_attach(memory.heap)));
     tn_thread_set_scanner(memory.mutator, scan_roots, &roots);
 }
+
+void memory_collect(void) { tn_collect(memory.mutator, TN_COLLECT_FULL); }
 
 void memory_exhausted(void) { fail("%s", tn_last_error()); }
 

@@ -9,7 +9,6 @@ extern struct memory {
 INLINE pair *new_pair(void) { return allocated(TN_NEW(memory.mutator, pair, memory.pair)); }
 INLINE box *new_box(void) { return allocated(TN_NEW(memory.mutator, box, memory.box)); }
 INLINE flonum *new_flonum(void) { return allocated(TN_NEW(memory.mutator, flonum, memory.flonum)); }
-INLINE symbol *new_symbol(void) { return allocated(TN_NEW(memory.mutator, symbol, memory.symbol)); }
 
 INLINE closure *new_closure(size_t captured_count) {
     return allocated(tn_alloc_array(memory.mutator, memory.closure, captured_count));

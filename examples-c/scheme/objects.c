@@ -3,11 +3,6 @@
 #include <string.h>
 
 #include "errors.h"
-#include "roots.h"
-
-/* The symbol table is a vector in this static slot. Its chains run through `symbol.next`. */
-static int table_slot;
-static size_t symbol_count;
 
 value make_string(const char *bytes, size_t length) {
     string *result = new_string(length);
@@ -31,48 +26,6 @@ value list_to_vector(value list, size_t length) {
     vector *result = new_vector(length);
     for (size_t i = 0; i < length; i++, list = cdr(list)) result->at[i] = car(list);
     return tagged(result, TAG_VECTOR);
-}
-
-static vector *symbol_table(void) { return as_vector(roots.statics[table_slot]); }
-
-static value *bucket_for(const char *bytes, size_t length) {
-    size_t hash = 0;
-    for (size_t i = 0; i < length; i++) hash = hash * 31 + (unsigned char)bytes[i];
-    return &symbol_table()->at[hash & (symbol_table()->header.length - 1)];
-}
-
-static void link_symbol(symbol *linked) {
-    string *name = as_string(linked->name);
-    value *bucket = bucket_for(name->bytes, name->header.length);
-    store(linked, &linked->next, *bucket);
-    store(symbol_table(), bucket, tagged(linked, TAG_SYMBOL));
-}
-
-static void grow_symbol_table(void) {
-    value larger = make_vector(2 * symbol_table()->header.length, NIL);
-    vector *smaller = symbol_table();
-    roots.statics[table_slot] = larger;
-    for (size_t i = 0; i < smaller->header.length; i++) {
-        for (value each = smaller->at[i], next; each != NIL; each = next) {
-            next = as_symbol(each)->next;
-            link_symbol(as_symbol(each));
-        }
-    }
-}
-
-void symbols_start(void) { table_slot = add_static(make_vector(256, NIL)); }
-
-value intern(const char *bytes, size_t length) {
-    for (value each = *bucket_for(bytes, length); each != NIL; each = as_symbol(each)->next) {
-        string *name = as_string(as_symbol(each)->name);
-        if (name->header.length == length && memcmp(name->bytes, bytes, length) == 0) return each;
-    }
-    value name = make_string(bytes, length);
-    if (++symbol_count > symbol_table()->header.length) grow_symbol_table();
-    symbol *result = new_symbol();
-    result->name = name;
-    link_symbol(result);
-    return tagged(result, TAG_SYMBOL);
 }
 
 /* Brent's cycle test: a walk that loops comes back to a landmark moved at each power of two. */

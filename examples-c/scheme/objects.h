@@ -1,4 +1,4 @@
-/* Constructors, the symbol table, and the walks over data that several files share. */
+/* Constructors, and the walks over data that several files share. */
 #ifndef SCHEME_OBJECTS_H
 #define SCHEME_OBJECTS_H
 
@@ -22,9 +22,6 @@ value make_vector(size_t length, value fill);
 /* `items` must be roots, since each pair may move them. */
 value make_list(const value *items, size_t count);
 value list_to_vector(value list, size_t length);
-
-void symbols_start(void);
-value intern(const char *bytes, size_t length);
 
 enum { LIST_DOTTED = -1, LIST_CIRCULAR = -2 };
 /* The length of a proper list, or one of the two codes above. */

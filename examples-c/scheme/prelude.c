@@ -83,6 +83,11 @@ const char prelude[] =
     "(define (vector-map f v) (list->vector (%map f (vector->list v))))"
     "(define (vector-for-each f v) (for-each f (vector->list v)))"
 
+    /* Finalizers run only here, so a program is never interrupted by one. Gives how many ran. */
+    "(define (run-finalizers)"
+    "  (do ((due (%next-due-finalizer) (%next-due-finalizer)) (ran 0 (+ ran 1))) ((not due) ran)"
+    "    ((car due) (cdr due))))"
+
     /* Characters, strings and the rest. */
     "(define (char-numeric? c) (<= 48 (char->integer c) 57))"
     "(define (char-upper-case? c) (<= 65 (char->integer c) 90))"

@@ -3,15 +3,13 @@
 
 #include "identifier.h"
 #include "printer.h"
+#include "record.h"
 #include "roots.h"
 
 PRIMITIVE(eqv_p) { return boolean(is_eqv(args[0], args[1])); }
 PRIMITIVE(equal_p) { return boolean(is_equal(args[0], args[1])); }
+PRIMITIVE(procedure_p) { return boolean(is_procedure(args[0])); }
 PRIMITIVE(list_p) { return boolean(list_length(args[0]) >= 0); }
-
-PRIMITIVE(procedure_p) {
-    return boolean(has_tag(args[0], TAG_CLOSURE) || has_kind(args[0], KIND_PRIMITIVE));
-}
 
 PRIMITIVE(list) { return make_list(args, count); }
 PRIMITIVE(length) { return fixnum(expect_list_length(who, args[0])); }
@@ -107,4 +105,5 @@ void primitives_start(void) {
     define_all(core_primitives);
     define_all(number_primitives);
     define_all(string_primitives);
+    define_all(weak_primitives);
 }

@@ -21,7 +21,8 @@ typedef struct {
 enum { ANY = INT32_MAX };
 
 /* Each ends with a NULL name. */
-extern const primitive core_primitives[], number_primitives[], string_primitives[];
+extern const primitive core_primitives[], number_primitives[], string_primitives[],
+    weak_primitives[];
 
 /* The rest of the library, in Scheme. */
 extern const char prelude[];

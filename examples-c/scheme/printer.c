@@ -9,6 +9,7 @@
 #include "objects.h"
 #include "primitives.h"
 #include "reader.h"
+#include "record.h"
 
 enum { BRIEF_ITEMS = 20 };
 
@@ -91,10 +92,12 @@ static void print(printer *self, value v) {
     case TAG_FIXNUM:
     case TAG_FLONUM: fputs(format_number(v, 10).text, self->out); break;
     case TAG_PAIR: print_list(self, v); break;
-    case TAG_CLOSURE: fprintf(self->out, "#<procedure %s>", as_closure(v)->code->name); break;
+    case TAG_CLOSURE:
+        fprintf(self->out, is_record(v) ? "#<%s>" : "#<procedure %s>", as_closure(v)->code->name);
+        break;
     case TAG_VECTOR: print_vector(self, as_vector(v)); break;
     case TAG_STRING: print_string(self->out, as_string(v), self->style != STYLE_DISPLAY); break;
-    case TAG_SYMBOL: print_string(self->out, as_string(as_symbol(v)->name), false); break;
+    case TAG_SYMBOL: fwrite(as_symbol(v)->bytes, 1, as_symbol(v)->header.length, self->out); break;
     case TAG_IMMEDIATE: print_immediate(self, v); break;
     }
 }

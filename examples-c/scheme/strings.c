@@ -85,7 +85,7 @@ PRIMITIVE(string_to_symbol) {
 
 PRIMITIVE(symbol_to_string) {
     if (!has_tag(args[0], TAG_SYMBOL)) fail_type(who, "a symbol", args[0]);
-    const string *name = as_string(as_symbol(args[0])->name);
+    const symbol *name = as_symbol(args[0]);
     return make_string(name->bytes, name->header.length);
 }
 

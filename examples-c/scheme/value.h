@@ -32,7 +32,9 @@ enum tag {
     TAG_STRING,
     TAG_SYMBOL,
     TAG_IMMEDIATE,
-    TAG_BOX = TAG_PAIR, /* Programs never see a box, so any reference tag will do. */
+    /* Programs never see these, so any reference tag will do. */
+    TAG_BOX = TAG_PAIR,
+    TAG_WEAK_CELL = TAG_PAIR,
 };
 enum { TAG_BITS = 3, TAG_MASK = 7 };
 
@@ -55,7 +57,7 @@ enum immediate_kind {
 typedef struct { OBJECT_HEADER value car, cdr; } pair;
 typedef struct { OBJECT_HEADER value contents; } box;
 typedef struct { OBJECT_HEADER double number; } flonum;
-typedef struct { OBJECT_HEADER value name, next; struct identifier *identifier; } symbol;
+typedef struct { ARRAY_HEADER struct identifier *identifier; char bytes[]; } symbol;
 typedef struct { CLOSURE_HEADER const struct code *code; value captured[]; } closure;
 typedef struct { ARRAY_HEADER value at[]; } vector;
 typedef struct { ARRAY_HEADER char bytes[]; } string;
@@ -69,6 +71,7 @@ INLINE uintptr_t payload_of(value v) { return (uintptr_t)v >> 8; }
 INLINE bool is_fixnum(value v) { return has_tag(v, TAG_FIXNUM); }
 INLINE bool is_pair(value v) { return has_tag(v, TAG_PAIR); }
 INLINE bool is_flonum(value v) { return has_tag(v, TAG_FLONUM); }
+INLINE bool is_object(value v) { return !is_fixnum(v) && !has_tag(v, TAG_IMMEDIATE); }
 
 INLINE value fixnum(intptr_t number) { return number * (1 << TAG_BITS); }
 INLINE value boolean(bool truth) { return truth ? TRUE : FALSE; }
@@ -76,6 +79,7 @@ INLINE value character(unsigned char byte) { return IMMEDIATE(KIND_CHAR, byte); 
 
 INLINE intptr_t as_integer(value v) { return v >> TAG_BITS; }
 INLINE double as_double(value v) { return ((flonum *)(v - TAG_FLONUM))->number; }
+INLINE void *as_object(value v) { return (void *)(v - tag_of(v)); }
 INLINE pair *as_pair(value v) { return (pair *)(v - TAG_PAIR); }
 INLINE box *as_box(value v) { return (box *)(v - TAG_BOX); }
 INLINE symbol *as_symbol(value v) { return (symbol *)(v - TAG_SYMBOL); }

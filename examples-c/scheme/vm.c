@@ -10,6 +10,7 @@
 #include "numbers.h"
 #include "objects.h"
 #include "primitives.h"
+#include "record.h"
 #include "roots.h"
 
 #define COLD static __attribute__((cold, noinline))
@@ -196,6 +197,7 @@ RETURN: LEAVE(B)
 gather_rest: {
     const code *body = as_closure(callee)->code;
     int required = body->required_count;
+    if (UNLIKELY(is_record(callee))) fail_with(callee, "not a procedure:");
     if (body->exact_count >= 0 || count < required)
         fail_arity(body->name, required, body->exact_count, count);
     frame[count] = callee;
