@@ -24,7 +24,7 @@ static void check_zeroing(void) {
 
 TEST(reused_memory_is_zeroed, ANY, .stress = 20) { check_zeroing(); }
 TEST(reused_memory_is_zeroed_without_buffers, ANY, .options = "-XX:-UseTLAB") { check_zeroing(); }
-TEST(reused_old_memory_is_zeroed, COLLECTS, .options = "-XX:PretenureSizeThreshold=64") {
+TEST(reused_old_memory_is_zeroed, GENERATIONS, .options = "-XX:PretenureSizeThreshold=64") {
     check_zeroing();
 }
 
@@ -60,7 +60,7 @@ TEST(a_fixed_buffer_size_sets_the_number_of_refills, OWN_HEAP, .options = "-XX:-
     CHECK_BETWEEN(after_running(churn_4m, "-XX:TLABSize=32k").tlab_refills, 120, 200);
 }
 
-TEST(buffers_grow_with_allocation, OWN_HEAP | COLLECTS, .options = "-Xmn1m -XX:TLABSize=1k") {
+TEST(buffers_grow_with_allocation, OWN_HEAP | GENERATIONS, .options = "-Xmn1m -XX:TLABSize=1k") {
     uint64_t fixed = after_running(churn_4m, "-XX:-ResizeTLAB").tlab_refills;
     CHECK_THAT(after_running(churn_4m, "-XX:+ResizeTLAB").tlab_refills, <, fixed / 2);
 }
@@ -112,7 +112,7 @@ TEST(sizes_around_the_large_limit_survive_with_a_hash, PRECISE, .stress = 1) {
 }
 
 TEST(plain_stores_into_a_new_object_are_legal_wherever_it_is_born, PRECISE | COLLECTS,
-     .options = "-XX:PretenureSizeThreshold=1k", .stress = 1) {
+     .generations = "-XX:PretenureSizeThreshold=1k", .stress = 1) {
     static const size_t lengths[] = {10, 500, 50000};
     FOR(i, COUNT(lengths)) {
         pair *young = new_pair(i);
@@ -136,17 +136,6 @@ TEST(garbage_of_many_times_the_heap_is_reclaimed, COLLECTS, .options = "-Xmx4m")
     }
     CHECK(is_list(list, 1000));
     CHECK_THAT(stats().allocated, >=, 40 * MIB);
-}
-
-/* Grows a list until the heap is full, and gives its length. */
-static size_t fill_heap(pair **list) {
-    size_t length = 0;
-    for (pair *first; (first = TN_NEW(mutator, pair, pair_klass)); *list = first) {
-        first->value = ++length;
-        first->tail = *list;
-    }
-    CHECK_CONTAINS(tn_last_error(), "out of memory");
-    return length;
 }
 
 TEST(a_full_heap_keeps_every_live_object, ANY, .options = "-Xmx4m") {

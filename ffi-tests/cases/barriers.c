@@ -76,7 +76,7 @@ TEST(copy_may_overlap_and_fill_covers_its_count, PRECISE, .stress = 30) {
     CHECK(!holder->at[220] && !holder->at[399]);
 }
 
-TEST(a_range_barrier_skips_the_plain_words_in_its_range, EXACT) {
+TEST(a_range_barrier_skips_the_plain_words_in_its_range, EXACT | LOOKALIKES) {
     pair *holder = new_pair(0);
     TN_ROOTS(mutator, &holder);
     collect_full();

@@ -22,7 +22,7 @@ static void check_encoding(void) {
         global = encode(target, 1);
         tn_handle *handle = tn_handle_new(mutator, encode(target, 0));
         collect_young();
-        CHECK(decode(global) != target);
+        CHECK_EQ(decode(global) != target, moves());
         shake();
 
         slots = decode(holder);
@@ -41,30 +41,30 @@ static void check_encoding(void) {
     CHECK_THAT(stats().used, <, MIB);
 }
 
-TEST(raw_pointer_values, EXACT, .encoding = &raw_pointers, .stress = 1) { check_encoding(); }
-TEST(low_tag_values, EXACT, .encoding = &low_tags, .stress = 1) { check_encoding(); }
-TEST(nan_boxed_values, EXACT, .encoding = &nan_boxes, .stress = 1) { check_encoding(); }
-TEST(displaced_values, EXACT, .encoding = &displaced, .stress = 1) { check_encoding(); }
+TEST(raw_pointer_values, STRICT, .encoding = &raw_pointers, .stress = 1) { check_encoding(); }
+TEST(low_tag_values, STRICT, .encoding = &low_tags, .stress = 1) { check_encoding(); }
+TEST(nan_boxed_values, STRICT, .encoding = &nan_boxes, .stress = 1) { check_encoding(); }
+TEST(displaced_values, STRICT, .encoding = &displaced, .stress = 1) { check_encoding(); }
 
 static const value_encoding tagged_and_displaced = {
     .desc = {.tag_mask = 3, .reference_tags = 1 << 0 | 1 << 2, .displacement = 8},
     .reference_bits = {0, 2},
     .other_bits = 1};
 
-TEST(tagged_and_displaced_values, EXACT, .encoding = &tagged_and_displaced, .stress = 1) {
+TEST(tagged_and_displaced_values, STRICT, .encoding = &tagged_and_displaced, .stress = 1) {
     check_encoding();
 }
 
-TEST(a_double_with_the_bits_of_an_address_is_no_reference, EXACT, .encoding = &nan_boxes) {
+TEST(a_double_with_the_bits_of_an_address_is_no_reference, STRICT, .encoding = &nan_boxes) {
     pair *target = new_pair(1);
     void *boxed = encode(target, 0), *subnormal = target;
     TN_ROOTS(mutator, &boxed, &subnormal);
     collect_young();
-    CHECK(decode(boxed) != target);
+    CHECK_EQ(decode(boxed) != target, moves());
     CHECK_EQ(subnormal, target);
 }
 
-TEST(a_displaced_reference_may_point_past_its_object, EXACT, .encoding = &displaced, .stress = 9) {
+TEST(a_displaced_reference_may_point_past_its_object, STRICT, .encoding = &displaced, .stress = 9) {
     enum { OBJECTS = 200 };
     static void *roots[OBJECTS];
     const tn_klass *klass = KLASS(.size = sizeof(tn_header));

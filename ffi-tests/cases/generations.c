@@ -75,7 +75,8 @@ TEST(only_objects_over_the_threshold_are_pretenured, EXACT,
     CHECK(!is_old(roots[0]) && is_old(roots[1]) && is_old(roots[2]));
 }
 
-TEST(an_array_larger_than_eden_is_allocated, EXACT, .options = "-Xms20m -Xmx20m -Xmn2m") {
+TEST(an_array_larger_than_eden_is_allocated, PRECISE | GENERATIONS | NO_ADAPTING,
+     .options = "-Xms20m -Xmx20m -Xmn2m") {
     FOR(i, 3) CHECK(has_pattern(new_bytes(12 * MIB)));
 }
 
@@ -191,7 +192,7 @@ TEST(a_promotion_failure_loses_nothing, EXACT, .options = TEXTBOOK) {
     CHECK_EQ(sum, 0);
 }
 
-TEST(a_full_collection_makes_every_survivor_old, EXACT) {
+TEST(a_full_collection_makes_every_survivor_old, PRECISE | GENERATIONS) {
     add_roots();
     roots[0] = new_pair(0);
     collect_young();
@@ -213,7 +214,7 @@ static void fragment_old(void) {
     }
 }
 
-TEST(an_explicit_full_collection_compacts, PRECISE | COLLECTS, .options = "-Xmx32m") {
+TEST(an_explicit_full_collection_compacts, PRECISE | MOVES, .options = "-Xmx32m") {
     fragment_old();
     uint64_t compactions = stats().compactions;
     collect_full();
@@ -225,7 +226,7 @@ TEST(an_explicit_full_collection_compacts, PRECISE | COLLECTS, .options = "-Xmx3
     CHECK_THAT(adjacent, >, PAIRS_IN(MIB) * 9 / 10);
 }
 
-TEST(the_heap_compacts_before_it_gives_up, PRECISE | COLLECTS, .options = "-Xmx12m") {
+TEST(the_heap_compacts_before_it_gives_up, PRECISE | MOVES, .options = "-Xmx12m") {
     fragment_old();
     uint64_t compactions = stats().compactions;
     CHECK(has_pattern(new_bytes(10 * MIB)));
@@ -241,10 +242,10 @@ TEST(old_garbage_in_whole_regions_is_swept_without_compacting, EXACT,
     FOR(i, 2) CHECK(is_list(roots[i], PAIRS_IN(MIB)));
 }
 
-TEST(explicit_collections_can_be_disabled, COLLECTS, .options = "-XX:+DisableExplicitGC -Xmn1m") {
+TEST(explicit_collections_can_be_disabled, COLLECTS, .options = "-XX:+DisableExplicitGC -Xmx2m") {
     collect_young();
     collect_full();
     check_collections(0, 0);
-    churn(2 * MIB);
+    churn(4 * MIB);
     CHECK_THAT(collections(), >, 0);
 }

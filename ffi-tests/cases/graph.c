@@ -1,5 +1,5 @@
 /* Threads build and rewire one random graph, which is checked against its shadow as they go and in
- * full after each round. TENURE_TEST_SEED replaces the seed; thread timing is not repeatable. */
+ * full after each round. Thread timing is not repeatable. */
 #include "model.h"
 
 enum { THREADS = 4, LOCALS = 24, EXCHANGE_SLOTS = 512 };
@@ -14,10 +14,13 @@ static struct {
     bool hoarding; /* Whether all of that stays live. */
 } plan;
 
-static edge new_random_node(void) {
+static edge new_random_node(const edge *referent) {
     static const kind common[] = {RECORD, RECORD, RECORD,  RECORD, ALIGNED,
                                   VECTOR, VALUES, STRUCTS, DATA,   EXTERNAL};
     size_t rarity = random_below(2000);
+    if (rarity % 50 == 48) return new_node(IMMOVABLE, 0);
+    if (rarity % 25 == 22 && referent->target)
+        return new_watcher(random_below(2) ? TN_WEAK : TN_EPHEMERON, referent);
     size_t longest = rarity < 2 ? 12000 : rarity < 20 ? 600 : 6;
     return new_node(rarity % 50 == 49 ? WIDE : common[random_below(COUNT(common))],
                     random_below(longest));
@@ -40,7 +43,7 @@ static void rewire(edge *locals) {
         *one = read_any_slot(*exchange);
         return;
     }
-    switch (random_below(12)) {
+    switch (random_below(13)) {
     case 0: write_any_slot(*exchange, *one); break;
     case 1: *one = read_any_slot(*exchange); break;
     case 2:
@@ -49,6 +52,7 @@ static void rewire(edge *locals) {
     case 5: hash_node(*one); break;
     case 6: change_host_bits(*one); break;
     case 7: tn_safepoint(mutator); break;
+    case 8: locals[random_below(LOCALS)] = read_referent(*one); break;
     default: write_any_slot(*one, other);
     }
 }
@@ -60,11 +64,13 @@ static void interrupt_now_and_then(void) {
     if (dice == 0) collect_full();
     else if (dice < 4) collect_young();
     else if (dice < 100) tn_call_blocking(mutator, do_nothing, NULL);
+    else if (dice < 2000) run_finalizers();
 }
 
 static void mutate(edge *locals) {
     for (size_t allocated = 0; allocated < plan.size;) {
-        edge made = new_random_node();
+        edge made = new_random_node(&locals[random_below(LOCALS)]);
+        if (random_below(100) == 0) await_death(made, random_below(2));
         allocated += node_size(made.target);
         write_any_slot(made, locals[random_below(LOCALS)]);
         locals[random_below(LOCALS)] = made;
@@ -124,6 +130,7 @@ static void run_round(size_t size, bool hoarding) {
     plan.size = size / THREADS;
     plan.hoarding = hoarding;
     run_threads(play_round, THREADS);
+    run_finalizers();
     if (hoarding) {
         collect_young();
         CHECK_THAT(check_graph(globals, COUNT(globals), SIZE_MAX), >=, size);
@@ -133,13 +140,7 @@ static void run_round(size_t size, bool hoarding) {
 }
 
 static void start_graph(void) {
-    const char *given = getenv("TENURE_TEST_SEED");
-    uint64_t seed = 0;
-    for (const char *c = current_case->name; *c; c++) seed = seed * 31 + (uint64_t)*c;
-    for (const char *c = configuration; *c; c++) seed = seed * 31 + (uint64_t)*c;
-    if (given) seed = strtoull(given, NULL, 0);
-    printf("TENURE_TEST_SEED=%lu\n", seed);
-    seed_random(seed);
+    seed_case();
     define_model_klasses();
     FOR(i, COUNT(globals)) CHECK(tn_root_add(heap, &globals[i].word, 1, "graph"));
     *exchange = new_node(VECTOR, EXCHANGE_SLOTS);
@@ -147,6 +148,8 @@ static void start_graph(void) {
 
 /* Fills old with garbage behind the promotion guarantee's back, and then promotes. */
 static void overflow_old(void) {
+    collect_full();
+    run_finalizers();
     collect_full();
     size_t room = stats().old_capacity - stats().old_used;
     void *ballast = encode(new_array(bytes_klass, room - MIB), 0);
@@ -158,25 +161,30 @@ static void overflow_old(void) {
 
 static void run_graph(void) {
     start_graph();
-    if (configured("Stress")) {
+    if (stressed()) {
         FOR(i, 2) run_round(MIB / 2, false);
         return;
     }
     run_round(MIB, false);
-    overflow_old();
+    if (moves()) overflow_old();
     FOR(i, 3) run_round(4 * MIB, false);
     run_round(5 * MIB, true);
     run_round(3 * MIB, false);
+    collect_full();
+    check_graph(globals, COUNT(globals), MIB);
 
     tn_stats end = stats();
-    CHECK(end.young_collections && end.full_collections && end.compactions);
+    CHECK(end.full_collections);
+    CHECK_EQ(end.young_collections > 0, has_generations());
+    CHECK_EQ(end.compactions > 0, moves());
     if (current_case->flags & NO_ADAPTING) CHECK(end.promotion_failures);
     if (configured("ParallelGCThreads")) CHECK(end.worker_threads);
 }
 
-#define GRAPH(name, flags, values, tuning)                                                 \
-    TEST(name, flags, .encoding = &values, .options = "-Xmx16m " tuning, .stress = 150) { \
-        run_graph();                                                                       \
+#define GRAPH(name, flags, values, tuning)                                               \
+    TEST(name, flags, .encoding = &values, .options = "-Xmx16m", .generations = tuning, \
+         .stress = 150) {                                                                \
+        run_graph();                                                                     \
     }
 
 #define FIXED "-Xms16m -Xmn6m "

@@ -20,7 +20,7 @@ static void check_alternating(const tn_klass *klass, size_t length, size_t first
     }
 }
 
-TEST(reference_maps_of_any_width, PRECISE, .stress = 50) {
+TEST(reference_maps_of_any_width, PRECISE | LOOKALIKES, .stress = 50) {
     static const size_t widths[] = {4, 64, 66, 200, 5000};
     FOR(w, COUNT(widths)) {
         size_t words = widths[w], count = 0;
@@ -32,13 +32,13 @@ TEST(reference_maps_of_any_width, PRECISE, .stress = 50) {
     }
 }
 
-TEST(arrays_of_structs_after_a_fixed_part, PRECISE, .stress = 50) {
+TEST(arrays_of_structs_after_a_fixed_part, PRECISE | LOOKALIKES, .stress = 50) {
     const tn_klass *klass = KLASS(.size = 32, REFS(24), .element_size = 32, ELEMENT_REFS(8, 24));
     check_alternating(klass, 3, 2, 4 + 3 * 4);
     check_alternating(klass, 1500, 2, 4 + 1500 * 4);
 }
 
-TEST(arrays_of_references_after_a_fixed_part, PRECISE, .stress = 1) {
+TEST(arrays_of_references_after_a_fixed_part, PRECISE | LOOKALIKES, .stress = 1) {
     typedef struct {
         tn_array_header header;
         pair *code;
@@ -58,7 +58,7 @@ TEST(arrays_of_references_after_a_fixed_part, PRECISE, .stress = 1) {
     FOR(i, 5) CHECK(is_pair(object->captured[i], i));
 }
 
-TEST(arrays_of_plain_data_are_not_traced, PRECISE | COLLECTS) {
+TEST(arrays_of_plain_data_are_not_traced, PRECISE | LOOKALIKES | COLLECTS) {
     const tn_klass *klass = KLASS(.size = 16, .element_size = 8);
     vector *numbers = new_array(klass, 1);
     TN_ROOTS(mutator, &numbers);
@@ -95,7 +95,7 @@ static void set(table *holder, value *slot, void *payload, uint8_t tag) {
     tn_store_tagged(mutator, holder, &slot->payload, payload, &slot->tag, tag);
 }
 
-TEST(an_integer_payload_that_equals_a_live_address_is_left_alone, EXACT, .stress = 1) {
+TEST(an_integer_payload_that_equals_a_live_address_is_left_alone, STRICT, .stress = 1) {
     static const size_t lengths[] = {3, 5000};
     FOR(i, 4) { /* Small and large, young and old. */
         size_t last = lengths[i % 2] - 1;
@@ -107,7 +107,7 @@ TEST(an_integer_payload_that_equals_a_live_address_is_left_alone, EXACT, .stress
         set(holder, &holder->rest[0], target, INTEGER);
         set(holder, &holder->rest[last], target, STRING);
         collect_young();
-        CHECK(holder->first.payload != target);
+        CHECK_EQ(holder->first.payload != target, moves());
         shake();
         CHECK(is_pair(holder->first.payload, 1));
         CHECK_EQ(holder->rest[0].payload, target);
@@ -115,7 +115,7 @@ TEST(an_integer_payload_that_equals_a_live_address_is_left_alone, EXACT, .stress
     }
 }
 
-TEST(a_logged_slot_may_stop_being_a_reference, EXACT, .stress = 1) {
+TEST(a_logged_slot_may_stop_being_a_reference, STRICT, .stress = 1) {
     table *holder = new_table(1);
     TN_ROOTS(mutator, &holder);
     collect_full();
@@ -135,7 +135,7 @@ TEST(a_tagged_value_is_stored_as_a_struct, PRECISE, .stress = 1) {
     CHECK(is_pair(holder->rest[1].payload, 4));
 }
 
-TEST(a_tag_may_lie_in_the_host_bits, EXACT, .stress = 1) {
+TEST(a_tag_may_lie_in_the_host_bits, STRICT, .stress = 1) {
     const tn_klass *klass =
         KLASS(.size = sizeof(pair), REFERENCE_TAGS(TABLE),
               TAGGED({offsetof(pair, head), offsetof(tn_header, host)}));
@@ -225,7 +225,7 @@ TEST(a_callback_follows_a_buffer_that_the_host_reallocates, PRECISE, .stress = 3
     FOR(i, 120) CHECK(is_pair(object->side[i], i));
 }
 
-TEST(callbacks_run_one_at_a_time, PRECISE | COLLECTS, .options = "-Xmn16m") {
+TEST(callbacks_run_one_at_a_time, PRECISE | COLLECTS, .generations = "-Xmn16m") {
     enum { OBJECTS = 60000 };
     const tn_klass *klass = irregular_klass();
     vector *all = new_vector(OBJECTS);

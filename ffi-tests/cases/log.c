@@ -1,7 +1,6 @@
 /* -Xlog:gc, and silence without it. */
 #include "harness.h"
 
-#include <regex.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -10,20 +9,8 @@
     PREFIX "GC\\(" number "\\) Pause " what " [0-9]+M->[0-9]+M\\([0-9]+M\\) [0-9]+\\.[0-9]{3}ms\n"
 #define ANY_PAUSES "(" PAUSE("[0-9]+", "[A-Za-z .()]+") ")*"
 
-static const char *contents(FILE *file) {
-    static char text[64 * KIB];
-    ssize_t length = pread(fileno(file), text, sizeof text - 1, 0);
-    CHECK(length >= 0);
-    text[length] = 0;
-    return text;
-}
-
 static void check_matches(FILE *file, const char *pattern) {
-    regex_t compiled;
-    CHECK_EQ(regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB), 0);
-    if (regexec(&compiled, contents(file), 0, NULL, 0))
-        FAIL("the log\n%sdoes not match\n%s", contents(file), pattern);
-    regfree(&compiled);
+    CHECK_MATCHES(contents(file), pattern);
 }
 
 static FILE *open_logged_heap(const char *options) {
@@ -40,6 +27,7 @@ TEST(the_log_opens_with_the_collector, ONCE) {
     check_matches(open_logged_heap("-XX:+UseSerialGC"), "^" PREFIX "Using Serial\n$");
     check_matches(open_logged_heap("-XX:+UseSerialOldGC"), "^" PREFIX "Using Serial\n$");
     check_matches(open_logged_heap("-XX:+UseEpsilonGC"), "^" PREFIX "Using Epsilon\n$");
+    check_matches(open_logged_heap("-XX:+UseMarkSweepGC"), "^" PREFIX "Using Mark ?Sweep\n$");
 }
 
 TEST(each_pause_is_a_numbered_line, OWN_HEAP | EXACT, .options = "-Xms20m -Xmx20m -Xmn10m") {
@@ -72,16 +60,17 @@ TEST(the_log_gives_other_causes, OWN_HEAP | EXACT, .options = "-Xms8m -Xmx8m -Xm
     CHECK_CONTAINS(contents(log), "Pause Full (Ergonomics)");
 }
 
-/* How many bytes a heap's life writes to a standard stream. */
-static size_t written_to(int stream, const char *options) {
-    FILE *file = tmpfile();
-    int saved = dup(stream);
-    dup2(fileno(file), stream);
-    open_heap(options);
+static const char *logging_options;
+
+static void live_a_heaps_life(void) {
+    open_heap(logging_options);
     shake();
     close_heap();
-    dup2(saved, stream);
-    return strlen(contents(file));
+}
+
+static bool written_to(int stream, const char *options) {
+    logging_options = options;
+    return *output_of(live_a_heaps_life, stream);
 }
 
 TEST(the_log_goes_where_it_is_sent, OWN_HEAP) {

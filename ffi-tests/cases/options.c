@@ -68,6 +68,15 @@ TEST(contradictions_name_both_options, ONCE) {
         {"-XX:-UseAdaptiveSizePolicy -XX:GCTimeRatio=9", "GCTimeRatio", "UseAdaptiveSizePolicy"},
         {"-XX:-UseTLAB -XX:TLABSize=4k", "TLABSize", "-UseTLAB"},
         {"-Xmn8m -XX:NewRatio=3", "NewRatio", "-Xmn"},
+        {"-XX:+UseMarkSweepGC -XX:+UseSerialGC", "UseMarkSweepGC", "UseSerialGC"},
+        {"-XX:+UseMarkSweepGC -XX:+MoveObjects", "MoveObjects", "UseMarkSweepGC"},
+        {"-XX:+UseMarkSweepGC -Xmn8m", "NewSize", "UseMarkSweepGC"},
+        {"-XX:+UseMarkSweepGC -XX:PretenureSizeThreshold=1k", "Pretenure", "UseMarkSweepGC"},
+        {"-XX:+UseMarkSweepGC -XX:MaxGCPauseMillis=5", "MaxGCPauseMillis", "UseMarkSweepGC"},
+        {"-XX:-MoveObjects -XX:SurvivorRatio=4", "SurvivorRatio", "-MoveObjects"},
+        {"-XX:-MoveObjects -XX:MaxTenuringThreshold=4", "MaxTenuringThreshold", "-MoveObjects"},
+        {"-XX:-MoveObjects -XX:TargetSurvivorRatio=4", "TargetSurvivorRatio", "-MoveObjects"},
+        {"-XX:-UseGCOverheadLimit -XX:GCTimeLimit=50", "GCTimeLimit", "UseGCOverheadLimit"},
     };
     FOR(i, COUNT(rows)) check_refused(rows[i][0], rows[i][1], rows[i][2]);
 }
@@ -101,4 +110,50 @@ TEST(the_environment_tightens_but_never_loosens_stack_scanning, ONCE) {
     pair *unrooted = new_pair(1);
     shake();
     CHECK(is_pair(unrooted, 1));
+}
+
+TEST(the_environment_never_asks_a_mark_sweep_host_for_barriers, ONCE) {
+    static const char *const generational[] = {"-XX:+UseParallelGC", "-XX:+UseSerialGC",
+                                               "-XX:+UseSerialGC -XX:-MoveObjects"};
+    FOR(i, COUNT(generational)) {
+        set_environment(generational[i]);
+        check_refused("-XX:+UseMarkSweepGC", "TENURE_OPTIONS", "UseMarkSweepGC");
+    }
+    set_environment("-XX:+UseEpsilonGC");
+    open_heap("-XX:+UseMarkSweepGC");
+    new_block(8, false);
+    shake();
+    CHECK_EQ(collections(), 0);
+}
+
+static bool survivors_move(const char *host, const char *environment) {
+    set_environment(environment);
+    open_heap(host);
+    pair *object = new_pair(1), *was = object;
+    TN_ROOTS(mutator, &object);
+    collect_young();
+    return object != was;
+}
+
+TEST(the_environment_stops_moving_but_never_starts_it, ONCE | PRECISE | NO_ADAPTING) {
+    CHECK(survivors_move("", "-XX:+UseSerialGC"));
+    CHECK(!survivors_move("", "-XX:-MoveObjects"));
+    CHECK(!survivors_move("", "-XX:+UseMarkSweepGC"));
+    CHECK(!survivors_move("-XX:-MoveObjects", "-XX:+UseSerialGC"));
+    CHECK(!survivors_move("-XX:-MoveObjects", "-XX:+UseMarkSweepGC"));
+    set_environment("-XX:+MoveObjects");
+    check_refused("-XX:-MoveObjects", "TENURE_OPTIONS", "MoveObjects");
+    check_refused("-XX:+UseMarkSweepGC", "MoveObjects", "UseMarkSweepGC");
+}
+
+TEST(a_collector_from_the_environment_drops_the_hosts_idle_tuning, ONCE) {
+    static const char *const collectors[] = {"-XX:+UseSerialGC", "-XX:+UseMarkSweepGC",
+                                             "-XX:+UseEpsilonGC"};
+    const char *tuned = "-Xmx64m -Xmn8m -XX:ParallelGCThreads=2 -XX:MaxGCPauseMillis=5";
+    FOR(i, COUNT(collectors)) {
+        set_environment(collectors[i]);
+        CHECK_EQ(max_capacity_with(tuned), 64 * MIB);
+    }
+    set_environment("-XX:+UseMarkSweepGC -Xmn8m");
+    check_refused("", "NewSize", "UseMarkSweepGC");
 }

@@ -2,6 +2,8 @@
 #include "harness.h"
 
 enum { OBJECTS = 64, LENGTH = 40 };
+/* Where nothing moves, a word must still keep its object. */
+enum { HOLDS = COLLECTS | NO_ADAPTING };
 
 /* Static data is not scanned, so `addresses` pins nothing. A pinned object's root stays equal. */
 static void *addresses[OBJECTS], *roots[OBJECTS];
@@ -46,16 +48,16 @@ static void check_stack_words_pin(disguise *word_for) {
     FOR(i, OBJECTS) CHECK_EQ(words[i], word_for(addresses[i]));
 }
 
-TEST(a_stack_word_pins, COPYING, .stress = 7) { check_stack_words_pin(as_base); }
-TEST(an_interior_word_pins, COPYING, .stress = 7) { check_stack_words_pin(as_interior); }
-TEST(the_end_of_an_array_pins_it, COPYING, .stress = 7) { check_stack_words_pin(as_end); }
-TEST(a_tagged_word_pins, COPYING, .encoding = &low_tags) { check_stack_words_pin(as_value); }
-TEST(a_nan_boxed_word_pins, COPYING, .encoding = &nan_boxes) { check_stack_words_pin(as_value); }
-TEST(a_displaced_word_pins, COPYING, .encoding = &displaced) { check_stack_words_pin(as_value); }
-TEST(a_raw_word_pins_under_any_encoding, COPYING, .encoding = &nan_boxes) {
+TEST(a_stack_word_pins, HOLDS, .stress = 7) { check_stack_words_pin(as_base); }
+TEST(an_interior_word_pins, HOLDS, .stress = 7) { check_stack_words_pin(as_interior); }
+TEST(the_end_of_an_array_pins_it, HOLDS, .stress = 7) { check_stack_words_pin(as_end); }
+TEST(a_tagged_word_pins, HOLDS, .encoding = &low_tags) { check_stack_words_pin(as_value); }
+TEST(a_nan_boxed_word_pins, HOLDS, .encoding = &nan_boxes) { check_stack_words_pin(as_value); }
+TEST(a_displaced_word_pins, HOLDS, .encoding = &displaced) { check_stack_words_pin(as_value); }
+TEST(a_raw_word_pins_under_any_encoding, HOLDS, .encoding = &nan_boxes) {
     check_stack_words_pin(as_interior);
 }
-TEST(a_word_pins_without_buffers, COPYING, .options = "-XX:-UseTLAB") {
+TEST(a_word_pins_without_buffers, HOLDS, .options = "-XX:-UseTLAB") {
     check_stack_words_pin(as_interior);
 }
 
@@ -163,7 +165,7 @@ TEST(a_word_between_an_array_and_the_next_object_pins_both, EXACT) {
     CHECK(array == was && next == ambiguous[0]);
 }
 
-TEST(words_inside_and_at_the_end_of_large_arrays_keep_them, EXACT, .stress = 1) {
+TEST(words_inside_and_at_the_end_of_large_arrays_keep_them, STRICT, .stress = 1) {
     report_ambiguous_words();
     bytes *inside = new_bytes(MIB);
     ambiguous[0] = &inside->at[MIB - 5];
@@ -187,7 +189,7 @@ TEST(a_pinned_object_ages_in_place_and_its_fields_are_updated, EXACT,
     }
 }
 
-TEST(an_old_object_keeps_a_young_one_that_was_pinned, EXACT) {
+TEST(an_old_object_keeps_a_young_one_that_was_pinned, STRICT) {
     report_ambiguous_words();
     pair *old = new_pair(0);
     TN_ROOTS(mutator, &old);
@@ -209,7 +211,7 @@ TEST(the_space_around_pinned_objects_is_reused, PRECISE | COLLECTS, .options = "
     FOR(i, 600) CHECK(is_pair(ambiguous[i], i));
 }
 
-TEST(a_word_that_points_at_a_dead_object_does_not_revive_it, EXACT) {
+TEST(a_word_that_points_at_a_dead_object_does_not_revive_it, STRICT) {
     report_ambiguous_words();
     FOR(old, 2) {
         pair *neighbour = ambiguous[0] = new_pair(1), *dead = ambiguous[1] = new_pair(2);

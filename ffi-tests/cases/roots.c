@@ -17,7 +17,7 @@ static void check_slots_are_roots(void) {
     FOR(i, 3) slots[i] = new_pair(i);
     void *was = slots[2];
     collect_young();
-    CHECK(slots[2] != was);
+    CHECK_EQ(slots[2] != was, moves());
     shake();
     FOR(i, 3) CHECK(is_pair(slots[i], i));
     CHECK(big_object_lives() && has_pattern(slots[3]));
@@ -29,7 +29,7 @@ static void check_slots_are_forgotten(void) {
     CHECK_EQ(slots[0], was);
 }
 
-TEST(global_roots_last_until_removed, EXACT, .stress = 1) {
+TEST(global_roots_last_until_removed, STRICT, .stress = 1) {
     CHECK(tn_root_add(heap, slots, COUNT(slots), "slots"));
     check_slots_are_roots();
     CHECK(tn_root_remove(heap, slots));
@@ -37,7 +37,7 @@ TEST(global_roots_last_until_removed, EXACT, .stress = 1) {
     CHECK(!tn_root_remove(heap, slots) && *tn_last_error());
 }
 
-TEST(thread_roots_last_until_removed, EXACT, .stress = 1) {
+TEST(thread_roots_last_until_removed, STRICT, .stress = 1) {
     CHECK(tn_thread_root_add(mutator, slots, COUNT(slots), NULL));
     check_slots_are_roots();
     CHECK(tn_thread_root_remove(mutator, slots));
@@ -69,7 +69,7 @@ static void scan_twice(tn_visitor *visitor, void *data) {
 static const tn_scan_fn scanners[] = {scan_one_by_one, scan_as_range, scan_through_temporaries,
                                       scan_twice};
 
-TEST(a_heap_hook_reports_roots, EXACT, .stress = 1) {
+TEST(a_heap_hook_reports_roots, STRICT, .stress = 1) {
     FOR(i, COUNT(scanners)) {
         tn_heap_set_scanner(heap, scanners[i], slots);
         check_slots_are_roots();
@@ -78,7 +78,7 @@ TEST(a_heap_hook_reports_roots, EXACT, .stress = 1) {
     check_slots_are_forgotten();
 }
 
-TEST(a_thread_hook_reports_roots, EXACT, .stress = 1) {
+TEST(a_thread_hook_reports_roots, STRICT, .stress = 1) {
     FOR(i, COUNT(scanners)) {
         tn_thread_set_scanner(mutator, scanners[i], slots);
         check_slots_are_roots();
@@ -93,7 +93,7 @@ static void own_slots(size_t by_hook) {
     check_slots_are_roots();
 }
 
-TEST(a_threads_roots_and_hook_end_when_it_detaches, EXACT, .stress = 1) {
+TEST(a_threads_roots_and_hook_end_when_it_detaches, STRICT, .stress = 1) {
     FOR(by_hook, 2) {
         memset(slots, 0, sizeof slots);
         join_thread(start_thread(own_slots, by_hook, 0));
@@ -101,7 +101,7 @@ TEST(a_threads_roots_and_hook_end_when_it_detaches, EXACT, .stress = 1) {
     }
 }
 
-TEST(a_slot_may_be_a_root_in_several_ways, EXACT, .stress = 1) {
+TEST(a_slot_may_be_a_root_in_several_ways, STRICT, .stress = 1) {
     pair *before = new_list(50);
     TN_ROOTS(mutator, &before, &slots[0], &slots[0]);
     CHECK(tn_root_add(heap, slots, COUNT(slots), NULL));
@@ -164,7 +164,7 @@ TEST(frames_nest, PRECISE, .stress = 5) {
     CHECK(!mutator->frames);
 }
 
-TEST(a_frame_ends_with_its_block, EXACT, .stress = 1) {
+TEST(a_frame_ends_with_its_block, STRICT, .stress = 1) {
     {
         TN_ROOTS(mutator, &slots[0], &slots[1], &slots[2], &slots[3]);
         check_slots_are_roots();

@@ -70,7 +70,7 @@ TEST(a_pause_goal_comes_before_throughput, ONCE | PRECISE,
     CHECK_THAT(hurried.eden_capacity, <, patient.eden_capacity);
 }
 
-TEST(adapting_keeps_within_the_young_bounds, OWN_HEAP | PRECISE | COLLECTS) {
+TEST(adapting_keeps_within_the_young_bounds, OWN_HEAP | PRECISE | GENERATIONS) {
     tn_stats most =
         after_a_sliding_window("-XX:GCTimeRatio=1000000 -XX:MaxNewSize=3m", MIB / 4, 16 * MIB);
     CHECK_THAT(most.eden_capacity + 2 * most.survivor_capacity, <=, 3 * MIB);
@@ -78,7 +78,7 @@ TEST(adapting_keeps_within_the_young_bounds, OWN_HEAP | PRECISE | COLLECTS) {
     CHECK_THAT(least.eden_capacity + 2 * least.survivor_capacity, >=, 9 * MIB - 2 * REGION);
 }
 
-TEST(adapting_does_not_starve_the_survivor_spaces, OWN_HEAP | PRECISE | COLLECTS) {
+TEST(adapting_does_not_starve_the_survivor_spaces, OWN_HEAP | PRECISE | MOVES) {
     tn_stats end = after_a_sliding_window("-XX:GCTimeRatio=0", MIB / 2, 64 * MIB);
     CHECK_THAT(end.survivor_capacity, >=, MIB / 2);
     CHECK_THAT(end.promoted, <, 2 * MIB);
@@ -93,9 +93,9 @@ TEST(the_counters_add_up, PRECISE | COLLECTS) {
     CHECK_EQ(now.used, now.eden_used + now.survivor_used + now.old_used);
     CHECK_BETWEEN(now.committed, now.used, now.max_capacity);
     CHECK_BETWEEN(now.allocated, MIB + 10 * REGION, 2 * MIB);
-    CHECK_EQ(now.young_collections, 3);
-    CHECK_EQ(now.full_collections, 2);
-    CHECK(now.young_pause_ns && now.full_pause_ns);
+    CHECK_EQ(now.young_collections, has_generations() ? 3 : 0);
+    CHECK_EQ(now.full_collections, 5 - now.young_collections);
+    CHECK(!now.young_pause_ns == !now.young_collections && now.full_pause_ns);
     CHECK_BETWEEN(now.longest_pause_ns, 1, now.young_pause_ns + now.full_pause_ns);
 }
 

@@ -10,7 +10,7 @@ static void build_lists(size_t index) {
         size_t length = 100 + index + round;
         pair *list = new_list(length);
         TN_ROOTS(mutator, &list);
-        churn(16 * KIB);
+        churn(has_generations() ? 16 * KIB : 48 * KIB);
         if (round == 0) {
             stage++;
             block_until(&stage, 100);
@@ -24,11 +24,12 @@ static void run_a_hundred_threads(void) {
     CHECK_THAT(collections(), >, 0);
 }
 
-TEST(a_hundred_threads, COLLECTS, .options = "-Xmn2m") { run_a_hundred_threads(); }
-TEST(a_hundred_precise_threads, COLLECTS | PRECISE, .options = "-Xmn2m", .stress = 2000) {
+TEST(a_hundred_threads, COLLECTS, .generations = "-Xmn2m") { run_a_hundred_threads(); }
+TEST(a_hundred_precise_threads, FREES, .generations = "-Xmn2m", .stress = 2000) {
     run_a_hundred_threads();
 }
-TEST(a_hundred_threads_without_buffers, COLLECTS, .options = "-Xmn2m -XX:-UseTLAB") {
+TEST(a_hundred_threads_without_buffers, COLLECTS, .options = "-XX:-UseTLAB",
+     .generations = "-Xmn2m") {
     run_a_hundred_threads();
 }
 
@@ -179,7 +180,7 @@ static void *write_while_others_collect(void *buffer) {
     return NULL;
 }
 
-TEST(a_blocked_thread_may_write_into_a_pinned_object, COPYING, .stress = 1) {
+TEST(a_blocked_thread_may_write_into_a_pinned_object, COLLECTS | NO_ADAPTING, .stress = 1) {
     tn_handle *handle = tn_handle_new(mutator, new_bytes(64));
     tn_call_blocking(mutator, write_while_others_collect, ((bytes *)tn_handle_get(handle))->at);
     CHECK(!strcmp((char *)((bytes *)tn_handle_get(handle))->at, "written while blocked"));

@@ -72,3 +72,24 @@ TEST(the_twin_poll_lets_a_collection_run, COLLECTS) {
     join_thread(thread);
     CHECK_EQ(collections(), 1);
 }
+
+TEST(twins_allocate_blocks, BLOCKS, .stress = 1) {
+    void **holder = TWIN(tn_malloc)(mutator, 8);
+    *holder = TWIN(tn_malloc_atomic)(mutator, 100);
+    tn_weak *weak = watch(*holder);
+    shake();
+    CHECK_EQ(watched(weak), *holder);
+    CHECK_THAT(tn_size(heap, *holder), >=, 100);
+}
+
+TEST(the_twin_makes_a_local_object, PRECISE, .stress = 1) {
+    pair local;
+    tn_frame frame;
+    memset(&local, 0xFF, sizeof local);
+    TWIN(tn_local_push)(mutator, &frame, &local, pair_klass, sizeof local);
+    CHECK(is_pair(&local, 0) && !local.tail);
+    local.head = new_pair(1);
+    shake();
+    CHECK(is_pair(local.head, 1));
+    tn_frame_pop(mutator, &frame);
+}

@@ -1,22 +1,27 @@
 #include "harness.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 tn_heap *heap;
 _Thread_local tn_mutator *mutator;
 const tn_klass *pair_klass, *vector_klass, *bytes_klass;
 
-const tn_klass_desc pair_desc = {
-    .name = "pair", .size = sizeof(pair), REFS(offsetof(pair, head), offsetof(pair, tail))};
+const tn_klass_desc pair_desc = {.name = "pair",
+                                 .size = sizeof(pair),
+                                 REFS(offsetof(pair, head), offsetof(pair, tail)),
+                                 .ref_names = (const char *const[]){"head", "tail"}};
 
 /* ---- The heap ---- */
 
 tn_heap *new_heap(const char *options) {
     char all[1024];
-    snprintf(all, sizeof all, "%s %s %s %s %s", configuration,
+    snprintf(all, sizeof all, "%s %s %s %s %s %s", configuration,
              current_case->flags & PRECISE ? "-XX:-ConservativeStacks" : "",
-             current_case->flags & NO_ADAPTING ? "-XX:-UseAdaptiveSizePolicy" : "",
-             current_case->options ? current_case->options : "", options);
+             current_case->flags & NO_ADAPTING && collects() ? "-XX:-UseAdaptiveSizePolicy" : "",
+             current_case->options ? current_case->options : "",
+             current_case->generations && has_generations() ? current_case->generations : "",
+             options);
     tn_heap *made = tn_heap_new(all);
     CHECK(made);
     if (current_case->encoding) CHECK(tn_heap_set_encoding(made, &current_case->encoding->desc));
@@ -50,13 +55,15 @@ void collect_young(void) { tn_collect(mutator, TN_COLLECT_YOUNG); }
 
 void collect_full(void) { tn_collect(mutator, TN_COLLECT_FULL); }
 
+void collect_newborn(void) { tn_collect(mutator, stressed() ? TN_COLLECT_FULL : TN_COLLECT_YOUNG); }
+
 void shake(void) {
     static const tn_collection kinds[] = {TN_COLLECT_YOUNG, TN_COLLECT_YOUNG, TN_COLLECT_FULL,
                                           TN_COLLECT_YOUNG, TN_COLLECT_FULL};
     FOR(i, COUNT(kinds)) {
         tn_collect(mutator, kinds[i]);
         /* Stress poisons by itself. */
-        churn(configured("Stress") ? 2 * KIB : 2 * REGION);
+        churn(stressed() ? 2 * KIB : 2 * REGION);
     }
 }
 
@@ -79,6 +86,23 @@ size_t process_status(const char *field) {
     const char *line = strstr(text, field);
     CHECK(line);
     return strtoul(line + strlen(field), NULL, 10);
+}
+
+const char *contents(FILE *file) {
+    static char text[64 * KIB];
+    ssize_t length = pread(fileno(file), text, sizeof text - 1, 0);
+    CHECK(length >= 0);
+    text[length] = 0;
+    return text;
+}
+
+const char *output_of(void (*action)(void), int stream) {
+    FILE *file = tmpfile();
+    int saved = dup(stream);
+    dup2(fileno(file), stream);
+    action();
+    dup2(saved, stream);
+    return contents(file);
 }
 
 /* ---- Objects ---- */
@@ -127,6 +151,59 @@ pair *new_list(size_t length) {
         list = first;
     }
     return list;
+}
+
+size_t fill_heap(pair **list) {
+    size_t length = 0;
+    for (pair *first; (first = TN_NEW(mutator, pair, pair_klass)); *list = first) {
+        first->value = ++length;
+        first->tail = *list;
+    }
+    CHECK_CONTAINS(tn_last_error(), "out of memory");
+    return length;
+}
+
+void *new_block(size_t size, bool atomic) {
+    void *block = atomic ? tn_malloc_atomic(mutator, size) : tn_malloc(mutator, size);
+    CHECK(block);
+    return block;
+}
+
+void *new_ref(tn_strength strength, void *referent, void *value, void *queue) {
+    void *reference = tn_ref_new(mutator, strength, referent, value, queue);
+    CHECK(reference);
+    return reference;
+}
+
+void *new_queue(void) {
+    void *queue = tn_queue_new(mutator);
+    CHECK(queue);
+    return queue;
+}
+
+tn_weak *watch(const void *object) {
+    tn_weak *weak = tn_weak_new(mutator, encode(object, 0));
+    CHECK(weak);
+    return weak;
+}
+
+void *watched(const tn_weak *weak) {
+    void *value = tn_weak_get(mutator, weak);
+    return value ? decode(value) : NULL;
+}
+
+size_t run_finalizers(void) { return tn_finalizers_run(mutator, SIZE_MAX); }
+
+void count_cleaning(void *counter) { ++*(atomic_int *)counter; }
+
+void count_finalizing(tn_mutator *runner, void *object, void *counter) {
+    CHECK(runner == mutator && object);
+    count_cleaning(counter);
+}
+
+void revive_into(tn_mutator *runner, void *object, void *root) {
+    CHECK_EQ(runner, mutator);
+    *(void **)root = object;
 }
 
 bool is_old(const void *object) { return ((const tn_header *)object)->mark & TN_WATCHED; }
@@ -187,6 +264,37 @@ void *lookalike(const void *object) { return marked(object, encoding()->other_bi
 void *decode(const void *value) {
     const tn_encoding *desc = &encoding()->desc;
     return (void *)(((uintptr_t)value & ~(desc->box_mask | desc->tag_mask)) - desc->displacement);
+}
+
+/* ---- Chance ---- */
+
+static _Thread_local uint64_t random_state;
+
+void seed_random(uint64_t seed) { random_state = seed * 0x9E3779B97F4A7C15; }
+
+uint64_t random_below(uint64_t limit) {
+    random_state = random_state * 6364136223846793005 + 1442695040888963407;
+    return (random_state >> 32) * limit >> 32;
+}
+
+void seed_case(void) {
+    const char *given = getenv("TENURE_TEST_SEED");
+    uint64_t seed = 0;
+    for (const char *c = current_case->name; *c; c++) seed = seed * 31 + (uint64_t)*c;
+    for (const char *c = configuration; *c; c++) seed = seed * 31 + (uint64_t)*c;
+    if (given) seed = strtoull(given, NULL, 0);
+    printf("TENURE_TEST_SEED=%lu\n", seed);
+    seed_random(seed);
+}
+
+size_t *shuffled(size_t count) {
+    size_t *order = calloc(count, sizeof *order);
+    FOR(i, count) {
+        size_t other = random_below(i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    return order;
 }
 
 /* ---- Threads ---- */

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <tenure.h>
 
 #define KIB ((size_t)1 << 10)
@@ -29,6 +30,8 @@ tn_stats stats(void);
 uint64_t collections(void);
 void collect_young(void);
 void collect_full(void);
+/* Frees garbage made since the last explicit collection: a young one, or under stress a full. */
+void collect_newborn(void);
 /* Collects in each way, with garbage between that overwrites whatever was wrongly freed. */
 void shake(void);
 /* Allocates about this many bytes of small garbage. */
@@ -38,6 +41,9 @@ void scrub_stack(void);
 /* A number from /proc/self/status, such as "Threads:". */
 size_t process_status(const char *field);
 #define resident_bytes() (process_status("VmRSS:") * KIB)
+/* Both give text that lasts until the next call of either. */
+const char *contents(FILE *);
+const char *output_of(void (*action)(void), int stream);
 
 /* ---- Objects. The constructors fail the case rather than give NULL. ---- */
 
@@ -81,6 +87,21 @@ bytes *new_bytes(size_t length);
 /* Pairs linked by `tail`, whose values count down to 1. */
 pair *new_list(size_t length);
 #define PAIRS_IN(size) ((size) / sizeof(pair))
+/* Grows such a list until the heap is full, and gives its length. */
+size_t fill_heap(pair **list);
+void *new_block(size_t size, bool atomic);
+void *new_ref(tn_strength, void *referent, void *value, void *queue);
+void *new_queue(void);
+
+/* A weak handle, and the address of its object or NULL. */
+tn_weak *watch(const void *object);
+void *watched(const tn_weak *);
+
+size_t run_finalizers(void);
+/* A cleaner and a finalizer that add one to an atomic_int, and a finalizer that fills a root. */
+void count_cleaning(void *counter);
+void count_finalizing(tn_mutator *, void *object, void *counter);
+void revive_into(tn_mutator *, void *object, void *root);
 
 bool is_old(const void *object);
 bool is_pair(const void *object, uint64_t value);
@@ -103,6 +124,16 @@ void *encode(const void *object, size_t variant);
 void *decode(const void *value);
 /* A non-reference with the same address bits as a reference to `object`. */
 void *lookalike(const void *object);
+
+/* ---- Chance ---- */
+
+/* Sets this thread's generator. */
+void seed_random(uint64_t seed);
+uint64_t random_below(uint64_t limit);
+/* Seeds it from the case and the configuration, or from TENURE_TEST_SEED, and prints the seed. */
+void seed_case(void);
+/* The numbers below `count`, in a random order. */
+size_t *shuffled(size_t count);
 
 /* ---- Threads ---- */
 

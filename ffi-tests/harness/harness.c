@@ -1,6 +1,7 @@
 /* With no arguments, lists the cases. With a case's name and heap options, runs it. */
 #include "harness.h"
 
+#include <regex.h>
 #include <stdarg.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -25,6 +26,14 @@ void register_case(test_case *entry) {
 
 bool configured(const char *option) { return strstr(configuration, option); }
 
+bool matches(const char *text, const char *pattern) {
+    regex_t compiled;
+    CHECK_EQ(regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB), 0);
+    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return found;
+}
+
 void fail(const char *file, int line, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -35,11 +44,18 @@ void fail(const char *file, int line, const char *format, ...) {
     _exit(1);
 }
 
+static void list_case(const test_case *entry) {
+    unsigned flags = entry->flags;
+    printf("%s\t%s\t%s%s%s%s%s\t%u\t%d\t%s\n", entry->file, entry->name,
+           flags & ONCE ? "once " : "", flags & COLLECTS ? "collects " : "",
+           flags & GENERATIONS ? "generations " : "", flags & MOVES ? "moves " : "",
+           flags & BLOCKS ? "blocks " : "", entry->stress, !!(flags & LOOKALIKES),
+           entry->aborts ? entry->aborts : "");
+}
+
 int main(int argc, char **argv) {
     if (argc == 1) {
-        for (const test_case *entry = cases; entry; entry = entry->next)
-            printf("%s\t%s\t%d\t%d\t%u\t%s\n", entry->file, entry->name, !!(entry->flags & ONCE),
-                   !!(entry->flags & COLLECTS), entry->stress, entry->aborts ? entry->aborts : "");
+        for (const test_case *entry = cases; entry; entry = entry->next) list_case(entry);
         return 0;
     }
     current_case = find_case(argv[1]);

@@ -11,14 +11,25 @@
 
 enum {
     ANY = 0,
-    COLLECTS = 1 << 0, /* Not on Epsilon. */
-    PRECISE = 1 << 1,  /* -XX:-ConservativeStacks */
-    NO_ADAPTING = 1 << 2,
-    OWN_HEAP = 1 << 3, /* The case calls open_heap itself. */
-    ONCE = 1 << 4,     /* No heap, and no choice of collector or mode. */
+    /* What a case needs of the collector. */
+    COLLECTS = 1 << 0,    /* Not on Epsilon. */
+    GENERATIONS = 1 << 1, /* Nor on MarkSweep: there are young collections and barriers. */
+    MOVES = 1 << 2,       /* Nor with -XX:-MoveObjects. */
+    BLOCKS = 1 << 3,      /* Only where tn_malloc is allowed. */
+    /* How it is run. */
+    PRECISE = 1 << 4, /* -XX:-ConservativeStacks */
+    NO_ADAPTING = 1 << 5,
+    OWN_HEAP = 1 << 6, /* The case calls open_heap itself. */
+    ONCE = 1 << 7,     /* No heap, and no choice of collector or mode. */
+    /* It keeps addresses as plain data, of which the verifier may warn. */
+    LOOKALIKES = 1 << 8,
     /* -XX:-UseAdaptiveSizePolicy: ages are exact, and unpinned young survivors always move. */
-    COPYING = COLLECTS | NO_ADAPTING,
+    COPYING = MOVES | NO_ADAPTING,
     EXACT = COPYING | PRECISE,
+    /* A full collection frees all that the case has not rooted. */
+    FREES = COLLECTS | PRECISE,
+    /* EXACT, but also where nothing moves. */
+    STRICT = FREES | NO_ADAPTING,
 };
 
 typedef struct test_case {
@@ -26,9 +37,10 @@ typedef struct test_case {
     void (*run)(void);
     unsigned flags;
     const char *options;
+    const char *generations;        /* More options, for collectors that have generations. */
     const value_encoding *encoding; /* Raw pointers by default. */
     unsigned stress;                /* Also run under stress, with this interval. */
-    const char *aborts;             /* The library must abort with a message that contains this. */
+    const char *aborts;             /* It must abort with a message with these parts: "a & b". */
     struct test_case *next;
 } test_case;
 
@@ -37,6 +49,11 @@ extern const test_case *current_case;
 /* The options that choose this run's collector and mode. */
 extern const char *configuration;
 bool configured(const char *option);
+#define collects() (!configured("Epsilon"))
+#define has_generations() (collects() && !configured("MarkSweep"))
+#define moves() (has_generations() && !configured("-MoveObjects"))
+#define verifying() configured("Verify")
+#define stressed() configured("Stress")
 
 #define TEST(id, ...)                                                             \
     static void test_##id(void);                                                  \
@@ -46,6 +63,13 @@ bool configured(const char *option);
         register_case(&entry);                                                    \
     }                                                                             \
     static void test_##id(void)
+
+/* Defines a case for each value encoding, which calls check_`id`. */
+#define TEST_ENCODINGS(id, ...)                                                 \
+    TEST(id##_raw, __VA_ARGS__, .encoding = &raw_pointers) { check_##id(); }    \
+    TEST(id##_low_tags, __VA_ARGS__, .encoding = &low_tags) { check_##id(); }   \
+    TEST(id##_nan_boxes, __VA_ARGS__, .encoding = &nan_boxes) { check_##id(); } \
+    TEST(id##_displaced, __VA_ARGS__, .encoding = &displaced) { check_##id(); }
 
 __attribute__((noreturn, cold, format(printf, 3, 4))) void fail(const char *file, int line,
                                                                 const char *format, ...);
@@ -69,6 +93,11 @@ __attribute__((noreturn, cold, format(printf, 3, 4))) void fail(const char *file
         CHECK_THAT(value, >=, least);     \
         CHECK_THAT(value, <=, most);      \
     } while (0)
+
+/* `pattern` is an extended regular expression. */
+bool matches(const char *text, const char *pattern);
+#define CHECK_MATCHES(text, pattern) \
+    (matches(text, pattern) ? (void)0 : FAIL("\"%s\" does not match \"%s\"", text, pattern))
 
 #define CHECK_CONTAINS(text, part) \
     (strstr(text, part) ? (void)0 : FAIL("\"%s\" lacks \"%s\"", text, part))

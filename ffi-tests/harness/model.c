@@ -9,6 +9,11 @@ struct shadow {
     /* The last walk that came here, and where it found the object. */
     unsigned walk;
     node *found_at;
+    bool dead;
+    /* An IMMOVABLE node stays here. */
+    node *born_at;
+    /* What a WATCHER's reference object was given. Only an ephemeron has a value. */
+    edge referent, value;
     /* The slots of an EXTERNAL node. */
     void **side;
     /* The word of a reference is the one that was stored: only its tag is still current. */
@@ -26,16 +31,8 @@ static struct {
     [WIDE] = {HEAD, 200, 4, NULL},       [VECTOR] = {HEAD, 8, 0, NULL},
     [STRUCTS] = {HEAD + 8, 24, 0, NULL}, [VALUES] = {HEAD, 16, 0, NULL},
     [EXTERNAL] = {0, 8, 3, NULL},        [DATA] = {HEAD, 8, 0, NULL},
+    [IMMOVABLE] = {HEAD, 8, 1, NULL},    [WATCHER] = {HEAD, 8, 1, NULL},
 };
-
-static _Thread_local uint64_t random_state;
-
-void seed_random(uint64_t seed) { random_state = seed * 0x9E3779B97F4A7C15; }
-
-uint64_t random_below(uint64_t limit) {
-    random_state = random_state * 6364136223846793005 + 1442695040888963407;
-    return (random_state >> 32) * limit >> 32;
-}
 
 /* Nothing collects while a lock is held, so waiting for one needs no blocking region. */
 static pthread_mutex_t locks[61];
@@ -70,6 +67,9 @@ void define_model_klasses(void) {
                                 ELEMENT_TAGGED({0, 8}), REFERENCE_TAGS(REFERENCE_TAG));
     kinds[EXTERNAL].klass = KLASS(.name = "external", .size = HEAD, .trace = trace_external);
     kinds[DATA].klass = KLASS(.name = "data", .size = HEAD, .element_size = 8);
+    kinds[IMMOVABLE].klass =
+        KLASS(.name = "immovable", .size = HEAD + 8, REFS(HEAD), .immovable = true);
+    kinds[WATCHER].klass = KLASS(.name = "watcher", .size = HEAD + 16, REFS(HEAD, HEAD + 8));
 }
 
 size_t slot_count(const shadow *model) { return model->kind == DATA ? 0 : model->length; }
@@ -98,6 +98,7 @@ edge new_node(kind chosen, size_t length) {
     if (chosen == EXTERNAL) model->side = calloc(length, sizeof(void *));
     node *object = fixed_count ? new_object(klass) : new_array(klass, length);
     object->shadow = model;
+    model->born_at = object;
     FOR(i, length) {
         CHECK(!*slot_of(object, i));
         if (chosen == DATA) *slot_of(object, i) = datum(model, i);
@@ -111,6 +112,7 @@ node *checked_node(edge reference) {
     CHECK_EQ(object->shadow, model);
     CHECK(tn_is(object, kinds[model->kind].klass));
     if (!kinds[model->kind].fixed_count) CHECK_EQ(tn_array_length(object), model->length);
+    if (model->kind == IMMOVABLE) CHECK_EQ(object, model->born_at);
     if (model->kind == ALIGNED) CHECK_EQ((uintptr_t)object % 16, 0);
     return object;
 }
@@ -210,6 +212,65 @@ void change_host_bits(edge reference) {
     object->header.header.host = reference.target->host = (uint16_t)random_below(1 << 16);
 }
 
+/* A watcher keeps its reference object after its one ordinary slot. */
+static void **reference_slot(node *watcher) { return slot_of(watcher, 1); }
+
+edge new_watcher(tn_strength strength, const edge *referent) {
+    edge watcher = new_node(WATCHER, 0), value = {0};
+    TN_ROOTS(mutator, &watcher.word, &value.word);
+    if (strength == TN_EPHEMERON) {
+        value = new_node(RECORD, 0);
+        write_slot(value, 0, *referent);
+    }
+    void *reference = new_ref(strength, referent->word, value.word, NULL);
+    node *object = checked_node(watcher);
+    tn_store(mutator, object, reference_slot(object), encode(reference, 0));
+    watcher.target->referent = *referent;
+    watcher.target->value = value;
+    return watcher;
+}
+
+static edge checked_referent(node *watcher) {
+    const shadow *model = watcher->shadow;
+    void *reference = decode(*reference_slot(watcher));
+    edge found = {tn_ref_get(mutator, reference), model->referent.target};
+    edge value = {tn_ref_value(mutator, reference), model->value.target};
+    if (!found.word) {
+        CHECK(!value.word);
+        return (edge){0};
+    }
+    CHECK_EQ(tag_bits(found.word), tag_bits(model->referent.word));
+    checked_node(found);
+    if (value.target) CHECK_EQ(checked_slot(checked_node(value), 0).word, found.word);
+    return found;
+}
+
+edge read_referent(edge watcher) {
+    if (watcher.target->kind != WATCHER) return (edge){0};
+    edge found = checked_referent(checked_node(watcher));
+    /* An ephemeron's key may be waiting for its finalizer, and must not be revived. */
+    return watcher.target->value.target ? (edge){0} : found;
+}
+
+static void mark_dead(void *data) {
+    shadow *model = data;
+    CHECK(!model->dead);
+    model->dead = true;
+}
+
+static void check_whole(tn_mutator *runner, void *object, void *model) {
+    CHECK_EQ(runner, mutator);
+    checked_node((edge){encode(object, 0), model});
+    FOR(i, slot_count(model)) checked_slot(object, i);
+    mark_dead(model);
+}
+
+void await_death(edge reference, bool with_finalizer) {
+    node *object = checked_node(reference);
+    CHECK(with_finalizer ? tn_finalizer_add(mutator, object, check_whole, reference.target)
+                         : tn_cleaner_add(mutator, object, mark_dead, reference.target));
+}
+
 static struct {
     unsigned number;
     node **queue;
@@ -244,12 +305,20 @@ size_t check_graph(const edge *roots, size_t count, size_t budget) {
     FOR(next, walk.queued) {
         node *object = walk.queue[next];
         shadow *model = object->shadow;
+        CHECK(!model->dead);
         check_header(object);
         FOR(i, model->length) {
             if (model->kind == DATA) CHECK_EQ(*slot_of(object, i), datum(model, i));
             else if (!visit(checked_slot(object, i), budget))
                 write_slot((edge){encode(object, 0), model}, i, (edge){0});
         }
+    }
+    FOR(i, walk.queued) {
+        const shadow *model = walk.queue[i]->shadow;
+        if (model->kind != WATCHER) continue;
+        edge referent = checked_referent(walk.queue[i]);
+        if (model->referent.target->walk == walk.number)
+            CHECK_EQ(decode(referent.word), model->referent.target->found_at);
     }
     return walk.size;
 }

@@ -5,7 +5,9 @@
 
 #include "harness.h"
 
-typedef enum { RECORD, ALIGNED, WIDE, VECTOR, STRUCTS, VALUES, EXTERNAL, DATA, KINDS } kind;
+typedef enum {
+    RECORD, ALIGNED, WIDE, VECTOR, STRUCTS, VALUES, EXTERNAL, DATA, IMMOVABLE, WATCHER, KINDS
+} kind;
 
 typedef struct shadow shadow;
 
@@ -21,13 +23,11 @@ typedef struct {
     shadow *target;
 } edge;
 
-/* Sets this thread's generator. */
-void seed_random(uint64_t seed);
-uint64_t random_below(uint64_t limit);
-
 void define_model_klasses(void);
 /* May collect. `length` counts slots, or words of data; kinds of a fixed size ignore it. */
 edge new_node(kind, size_t length);
+/* May collect. A node with a weak reference or an ephemeron, whose referent is in a root. */
+edge new_watcher(tn_strength, const edge *referent);
 size_t node_size(const shadow *);
 size_t slot_count(const shadow *);
 
@@ -42,6 +42,10 @@ edge decoy_for(edge holder, edge value);
 void write_run(edge holder, edge value);
 void hash_node(edge);
 void change_host_bits(edge);
+/* The referent of a watcher's weak reference, if it is one and still has it. */
+edge read_referent(edge watcher);
+/* Adds a finalizer, which checks the node, or a cleaner. After either, it must never be met. */
+void await_death(edge, bool with_finalizer);
 
 /* Checks all that the roots reach, while no other thread runs, and gives its size. Cuts the edges
  * to whatever lies beyond the first `budget` bytes. */

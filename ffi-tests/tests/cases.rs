@@ -1,5 +1,5 @@
-//! Runs each C case in a process of its own: at each optimisation level, on each collector, in
-//! each mode. A test's name is `file::case/level/collector/mode`. See `harness/harness.h`.
+//! Runs each C case in a process of its own: in each program that has it, on each collector,
+//! in each mode. A test's name is `file::case/program/collector/mode`. See `harness/harness.h`.
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::os::unix::process::ExitStatusExt;
@@ -10,53 +10,59 @@ const LIBRARY_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../build/lib"
 const SIGABRT: i32 = 6;
 const SIGALRM: i32 = 14;
 
-const COLLECTORS: [(&str, &str); 4] = [
-    ("parallel", ""),
-    ("parallel4", "-XX:+UseParallelGC -XX:ParallelGCThreads=4"),
-    ("serial", "-XX:+UseSerialGC"),
-    ("epsilon", "-XX:+UseEpsilonGC"),
+/// Each collector's name, its options, and the needs of a case that it meets.
+const COLLECTORS: [(&str, &str, &[&str]); 6] = [
+    ("parallel", "", MOVING),
+    ("parallel4", "-XX:+UseParallelGC -XX:ParallelGCThreads=4", MOVING),
+    ("serial", "-XX:+UseSerialGC", MOVING),
+    ("unmoving4", "-XX:-MoveObjects -XX:ParallelGCThreads=4", &["collects", "generations"]),
+    ("marksweep", "-XX:+UseMarkSweepGC", &["collects", "blocks"]),
+    ("epsilon", "-XX:+UseEpsilonGC", &["blocks"]),
 ];
+const MOVING: &[&str] = &["collects", "generations", "moves"];
+/// Each program that `build.rs` compiles, and what else it is linked with.
+const PROGRAMS: [(&str, &[&str]); 4] =
+    [("O2", &[]), ("O3", &[]), ("sanitized", &["-fsanitize=address"]), ("cxx", &["-lstdc++"])];
 const VERIFY: &str = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC";
 
 /// One line of a program's list of cases.
 struct Case {
     file: String,
     name: String,
-    once: bool,
-    collects: bool,
+    needs: Vec<String>,
     stress_interval: u32,
+    may_warn: bool,
     aborts_with: Option<String>,
 }
 
 impl Case {
     fn parse(line: &str) -> Self {
         let fields: Vec<_> = line.split('\t').collect();
-        let [file, name, once, collects, stress_interval, aborts_with] = fields[..] else {
+        let [file, name, needs, stress_interval, may_warn, aborts_with] = fields[..] else {
             panic!("malformed case: {line}")
         };
         Self {
             file: Path::new(file).file_stem().unwrap().display().to_string(),
             name: name.into(),
-            once: once == "1",
-            collects: collects == "1",
+            needs: needs.split_whitespace().map(String::from).collect(),
             stress_interval: stress_interval.parse().unwrap(),
+            may_warn: may_warn == "1",
             aborts_with: (!aborts_with.is_empty()).then(|| aborts_with.into()),
         }
     }
 
     /// The name and the options of each configuration that the case runs in.
     fn configurations(&self) -> Vec<(String, String)> {
-        if self.once {
+        if self.needs.iter().any(|need| need == "once") {
             return vec![("once".into(), String::new())];
         }
         let mut all = Vec::new();
-        for (collector, selection) in COLLECTORS {
-            let collects = collector != "epsilon";
-            if self.collects && !collects {
+        for (collector, selection, meets) in COLLECTORS {
+            if !self.needs.iter().all(|need| meets.contains(&need.as_str())) {
                 continue;
             }
             let mut modes = vec![("plain", String::new()), ("verify", VERIFY.into())];
-            if collects && self.stress_interval != 0 {
+            if meets.contains(&"collects") && self.stress_interval != 0 {
                 let stress = format!("{VERIFY} -XX:GCStressInterval={}", self.stress_interval);
                 modes.push(("stress", stress));
             }
@@ -68,13 +74,14 @@ impl Case {
     }
 }
 
-fn link(level: &str) -> PathBuf {
-    let folder = Path::new(env!("OUT_DIR")).join(level);
+fn link(build: &str, libraries: &[&str]) -> PathBuf {
+    let folder = Path::new(env!("OUT_DIR")).join(build);
     let (program, unfinished) = (folder.join("cases"), folder.join(std::process::id().to_string()));
     let status = Command::new(env!("LINKER"))
         .arg("-Wl,--whole-archive")
         .arg(folder.join("libcases.a"))
         .args(["-Wl,--no-whole-archive", "-L", LIBRARY_FOLDER, "-ltenure", "-ldl", "-pthread"])
+        .args(libraries)
         .args(["-Xlinker", "-rpath", "-Xlinker", LIBRARY_FOLDER, "-o"])
         .arg(&unfinished)
         .status()
@@ -87,21 +94,22 @@ fn link(level: &str) -> PathBuf {
 
 fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
-    command.env_remove("TENURE_OPTIONS").env_remove("LD_LIBRARY_PATH");
+    command.env_remove("TENURE_OPTIONS").env_remove("LD_LIBRARY_PATH").env_remove("ASAN_OPTIONS");
     command
 }
 
-fn run(mut command: Command, aborts_with: Option<String>) -> Result<(), Failed> {
+fn run(mut command: Command, may_warn: bool, aborts_with: Option<String>) -> Result<(), Failed> {
     let output = command.output()?;
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|s| String::from_utf8_lossy(s));
+    let quiet = stderr.lines().all(|line| may_warn && line.starts_with("tenure: warning:"));
     let (passed, expected) = match aborts_with {
         Some(text) => (
             output.status.signal() == Some(SIGABRT)
                 && stderr.starts_with("tenure: ")
-                && stderr.contains(&text),
+                && text.split(" & ").all(|part| stderr.contains(part)),
             format!("an abort with \"tenure: ...{text}...\""),
         ),
-        None => (output.status.success() && stderr.is_empty(), "a quiet success".into()),
+        None => (output.status.success() && quiet, "a quiet success".into()),
     };
     if passed {
         return Ok(());
@@ -116,16 +124,17 @@ fn run(mut command: Command, aborts_with: Option<String>) -> Result<(), Failed> 
 
 fn main() {
     let mut trials = Vec::new();
-    for level in ["O2", "O3"] {
-        let program = link(level);
+    for (build, libraries) in PROGRAMS {
+        let program = link(build, libraries);
         let list = command(&program).output().unwrap();
         assert!(list.status.success() && !list.stdout.is_empty(), "no cases: {list:?}");
         for case in String::from_utf8(list.stdout).unwrap().lines().map(Case::parse) {
             for (configuration, options) in case.configurations() {
-                let name = format!("{}::{}/{level}/{configuration}", case.file, case.name);
+                let name = format!("{}::{}/{build}/{configuration}", case.file, case.name);
                 let (mut command, aborts_with) = (command(&program), case.aborts_with.clone());
+                let may_warn = case.may_warn && options.contains(VERIFY);
                 command.args([&case.name, &options]);
-                trials.push(Trial::test(name, move || run(command, aborts_with)));
+                trials.push(Trial::test(name, move || run(command, may_warn, aborts_with)));
             }
         }
     }

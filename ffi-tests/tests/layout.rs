@@ -46,7 +46,7 @@ fn every_struct_agrees() {
         tn_header = Header { mark host klass }
         tn_array_header = ArrayHeader { header length }
         tn_frame = Frame { previous slots count }
-        tn_mutator = MutatorPrefix { top limit poll heap_base heap_size cards frames }
+        tn_mutator = MutatorPrefix { top limit poll heap_base heap_size cards frames free_blocks }
         tn_klass = KlassPrefix { header inline_size inline_length fixed_size element_size }
         tn_encoding = EncodingDesc { box_mask box_value tag_mask reference_tags displacement }
         tn_tagged_slot = TaggedSlot { slot tag }
@@ -54,6 +54,7 @@ fn every_struct_agrees() {
             name size refs ref_count element_size element_refs element_ref_count
             tagged tagged_count element_tagged element_tagged_count
             reference_tags reference_tag_count trace data alignment host_bits
+            ref_names static_count immovable reserved
         }
         tn_stats = Stats {
             used committed capacity max_capacity eden_used eden_capacity
@@ -61,23 +62,37 @@ fn every_struct_agrees() {
             allocated promoted young_collections full_collections compactions promotion_failures
             young_pause_ns full_pause_ns longest_pause_ns
             tlab_refills shared_allocations worker_threads
+            pending_finalizers external metaspace_used klasses_loaded klasses_unloaded
         }
     };
-    let opaque = ["tn_handle", "tn_heap", "tn_visitor"];
+    let opaque = ["tn_fiber", "tn_handle", "tn_heap", "tn_visitor", "tn_weak"];
     compared.extend(opaque);
     assert_eq!(sorted(compared), declared("pub struct "));
 }
 
+/// Compares each pair of enums, and gives the names of their constants.
+macro_rules! compare_enums {
+    ($($c:ident = $rust:ident { $($constant:ident)* })*) => {{
+        $(assert_eq!(size_of::<c::$c>(), size_of::<abi::$rust>(), stringify!($c));)*
+        vec![$($({
+            assert_eq!(c::$constant, abi::$rust::$constant as u32, stringify!($constant));
+            stringify!($constant)
+        }),*),*]
+    }};
+}
+
 #[test]
 fn every_constant_agrees() {
-    let constants = [
-        ("TN_WATCHED", c::TN_WATCHED, abi::WATCHED.into()),
-        ("TN_COLLECT_YOUNG", c::TN_COLLECT_YOUNG, abi::Collection::TN_COLLECT_YOUNG as u32),
-        ("TN_COLLECT_FULL", c::TN_COLLECT_FULL, abi::Collection::TN_COLLECT_FULL as u32),
-    ];
-    for (name, in_c, in_rust) in constants {
-        assert_eq!(in_c, in_rust, "{name}");
-    }
-    assert_eq!(sorted(constants.map(|constant| constant.0).into()), declared("pub const "));
-    assert_eq!(size_of::<c::tn_collection>(), size_of::<abi::Collection>());
+    let mut compared = compare_enums! {
+        tn_collection = Collection { TN_COLLECT_YOUNG TN_COLLECT_FULL }
+        tn_strength = Strength { TN_SOFT TN_WEAK TN_PHANTOM TN_EPHEMERON }
+        tn_weak_phase = WeakPhase { TN_WEAK_MARK TN_WEAK_CLEAR TN_WEAK_SWEEP }
+        tn_oom_cause = Shortage {
+            TN_OOM_NONE TN_OOM_HEAP_SPACE TN_OOM_OVERHEAD_LIMIT TN_OOM_METASPACE
+            TN_OOM_DIRECT_MEMORY
+        }
+    };
+    assert_eq!(c::TN_WATCHED, abi::WATCHED.into());
+    compared.push("TN_WATCHED");
+    assert_eq!(sorted(compared), declared("pub const "));
 }

@@ -1,0 +1,75 @@
+#include "fiber.h"
+
+#include <sys/mman.h>
+
+#define STACK_SIZE (256 * KIB)
+
+static _Thread_local fiber *resuming;
+
+static void swap_in(void *argument) {
+    fiber *to = resuming = argument;
+    swapcontext(&to->resumer_context, &to->context);
+}
+
+static void swap_out(void *argument) {
+    fiber *from = argument;
+    swapcontext(&from->context, &from->resumer_context);
+}
+
+/* Not inline, so that it reads the variable of the thread that the fiber is now on. */
+static __attribute__((noipa)) void check_mutator(tn_mutator *current) {
+    CHECK_EQ(current, mutator);
+}
+
+void resume(fiber *from, fiber *to) {
+    to->resumer = from;
+    check_mutator(tn_fiber_switch(mutator, to->handle, swap_in, to));
+}
+
+NOINLINE void park(fiber *self) {
+    tn_fiber *to = self->resumer ? self->resumer->handle : NULL;
+    check_mutator(tn_fiber_switch(mutator, to, swap_out, self));
+}
+
+static void enter(void) {
+    fiber *self = resuming;
+    check_mutator(tn_fiber_mutator(self->handle));
+    self->body(self);
+    self->finished = true;
+    park(self);
+    FAIL("a finished fiber was resumed");
+}
+
+static NOINLINE void prepare_context(fiber *made) {
+    getcontext(&made->context);
+    made->context.uc_stack = (stack_t){.ss_sp = made->stack, .ss_size = STACK_SIZE};
+    makecontext(&made->context, enter, 0);
+}
+
+fiber *start_fiber(fiber_body *body, size_t index) {
+    fiber *made = malloc(sizeof *made);
+    void *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    CHECK(stack != MAP_FAILED);
+    madvise(stack, STACK_SIZE, MADV_NOHUGEPAGE);
+    *made = (fiber){.body = body, .index = index, .stack = stack};
+    CHECK(made->handle = tn_fiber_new(heap, stack, STACK_SIZE));
+    prepare_context(made);
+    resume(NULL, made);
+    return made;
+}
+
+void free_fiber(fiber *parked) {
+    CHECK(tn_fiber_free(heap, parked->handle));
+    munmap(parked->stack, STACK_SIZE);
+    free(parked);
+}
+
+void wait_for_mail(fiber *self) {
+    pair *mail = NULL;
+    TN_ROOTS(mutator, &mail);
+    self->mailbox = &mail;
+    park(self);
+    CHECK(is_pair(mail, self->index));
+    self->mailbox = NULL;
+}

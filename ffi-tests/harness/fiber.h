@@ -1,0 +1,35 @@
+/* Fibers, made with ucontext. */
+#ifndef FIBER_H
+#define FIBER_H
+
+#include "harness.h"
+
+#include <ucontext.h>
+
+typedef struct fiber fiber;
+typedef void fiber_body(fiber *self);
+
+struct fiber {
+    tn_fiber *handle;
+    fiber_body *body;
+    size_t index;
+    bool finished;
+    pair **mailbox; /* A variable on its stack that others may write. */
+    void *stack;
+    /* Who resumed it last: another fiber, or NULL for a thread's own stack. */
+    fiber *resumer;
+    ucontext_t context, resumer_context;
+};
+
+/* Makes a fiber and resumes it from the thread's own stack. */
+fiber *start_fiber(fiber_body *, size_t index);
+/* Runs `to` until it parks or finishes. `from` is the caller's fiber, or NULL. */
+void resume(fiber *from, fiber *to);
+/* Goes back to the resumer. Sets `mutator` for whichever thread resumes it next. */
+void park(fiber *self);
+void free_fiber(fiber *);
+
+/* A body that parks, and then expects a pair with its index in its mailbox. */
+fiber_body wait_for_mail;
+
+#endif
