@@ -83,6 +83,20 @@ pub unsafe extern "C" fn tn_collect(mutator: *mut MutatorPrefix, kind: Collectio
     unsafe { may_collect(mutator, collect) }
 }
 
+/// Drives a concurrent cycle from this thread: starts one if there is none, or else does its next
+/// pause or about `work` objects' worth of it. Returns whether the cycle is still under way. On a
+/// collector without cycles it is a full collection, and returns false. It counts as explicit.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_collect_step(mutator: *mut MutatorPrefix, work: usize) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe {
+        may_collect(mutator, move |mutator, heap| {
+            mutator.safepoint();
+            Ok(heap.step(work))
+        })
+    }
+}
+
 /// `tn_klass_new`, given the size of the host's `tn_klass_desc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_klass_new_sized(

@@ -20,7 +20,7 @@ impl Epsilon {
 }
 
 impl Collector for Epsilon {
-    fn choose(&self, _: &Space, _: Request) -> Option<Request> {
+    fn choose(&mut self, _: &Space, _: Request) -> Option<Request> {
         None
     }
 

@@ -40,7 +40,7 @@ impl MarkSweep {
 }
 
 impl Collector for MarkSweep {
-    fn choose(&self, _: &Space, request: Request) -> Option<Request> {
+    fn choose(&mut self, _: &Space, request: Request) -> Option<Request> {
         Some(Request {
             depth: if request.depth == Depth::Young { Depth::Full } else { request.depth },
             ..request
@@ -65,7 +65,7 @@ impl Collector for MarkSweep {
         );
         self.bounds.trim(pause.space(), &self.sizes, request);
         self.pacer.iter_mut().for_each(Pacer::resume);
-        Outcome { soft_stamps: marked.soft_stamps, ..Outcome::default() }
+        Outcome { ended_marking: true, soft_stamps: marked.soft_stamps, ..Outcome::default() }
     }
 
     fn sizes(&self) -> Sizes {

@@ -1,8 +1,10 @@
 //! Policy: when to collect, what, and how big the heap should be.
 
 mod adaptive;
+mod cms;
 mod epsilon;
 mod generational;
+mod generations;
 mod mark_sweep;
 mod pacer;
 mod sizes;
@@ -12,6 +14,10 @@ pub use sizes::Sizes;
 use crate::mutator::Pause;
 use crate::options::{CollectorKind, Options};
 use crate::space::Space;
+use crate::trace::{Background, Phase};
+use generations::Generations;
+use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Cause {
@@ -32,6 +38,11 @@ pub enum Depth {
     Full,
     /// The whole heap, compacted if objects may move.
     Compacting,
+    /// A concurrent cycle's two pauses.
+    InitialMark,
+    Remark,
+    /// Asks for whichever of those comes next. Never chosen.
+    Step,
 }
 
 /// A collection to be run.
@@ -57,15 +68,20 @@ pub struct Outcome {
     pub promoted: usize,
     pub compacted: bool,
     pub promotion_failed: bool,
-    /// Why a full collection must follow at once, if one must.
-    pub sequel: Option<Cause>,
+    pub concurrent_mode_failed: bool,
+    /// Whether it has found what is live in the whole heap.
+    pub ended_marking: bool,
+    /// The phases of a concurrent cycle that have ended since the collection before.
+    pub ended_phases: Vec<(Phase, Duration)>,
+    /// The collection that must follow at once, if one must.
+    pub sequel: Option<(Depth, Cause)>,
     /// When each soft reference that a full collection kept was last used.
     pub soft_stamps: Vec<usize>,
 }
 
 pub trait Collector: Send {
     /// The collection to run for `request`, if any.
-    fn choose(&self, space: &Space, request: Request) -> Option<Request>;
+    fn choose(&mut self, space: &Space, request: Request) -> Option<Request>;
 
     /// Runs a collection that `choose` returned, and sets the budgets for what follows.
     fn collect(&mut self, pause: &Pause, request: Request) -> Outcome;
@@ -74,6 +90,11 @@ pub trait Collector: Send {
 
     fn worker_threads(&self) -> usize {
         0
+    }
+
+    /// What runs its concurrent cycles, if it has them.
+    fn background(&self) -> Option<Arc<Background>> {
+        None
     }
 }
 
@@ -84,8 +105,9 @@ pub fn new(options: &Options, space: &Space) -> Box<dyn Collector> {
         CollectorKind::MarkSweep => {
             return Box::new(mark_sweep::MarkSweep::new(&options.given, space));
         }
+        CollectorKind::ConcMarkSweep => return Box::new(cms::Cms::new(&options.given, space)),
         CollectorKind::Serial => Some(1),
         CollectorKind::Parallel => options.given.parallel_threads,
     };
-    Box::new(generational::Generational::new(&options.given, space, workers))
+    Box::new(generational::Generational(Generations::new(&options.given, space, workers)))
 }

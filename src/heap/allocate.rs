@@ -56,6 +56,7 @@ impl Heap {
 
     #[inline(always)]
     pub(super) fn fill(&self, order: Order) -> Result<ObjectRef> {
+        self.background.as_ref().inspect(|background| background.assist(self.space()));
         if order.size <= self.inline_limit
             && self.stress_interval == 0
             && !order.mutator.is_interrupted()

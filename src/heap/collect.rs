@@ -5,7 +5,8 @@ use super::overhead::Overhead;
 use crate::collector::{Cause, Collector, Depth, Request};
 use crate::error::{Result, ensure, fatal};
 use crate::mutator::Pause;
-use crate::observe::{self, Event, Log};
+use crate::observe::{self, Event, Log, Reachable};
+use crate::trace::Phase;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What only a pause uses.
@@ -23,6 +24,31 @@ impl Heap {
                 Cause::Explicit,
             );
         }
+    }
+
+    /// Does about `work` tasks of a concurrent cycle, or its next pause, and says whether there is
+    /// more of it. A collector that has no cycles collects fully.
+    pub(crate) fn step(&self, work: usize) -> bool {
+        let Some(background) =
+            self.background.as_ref().filter(|_| self.given.disable_explicit != Some(true))
+        else {
+            self.collect_explicitly(true);
+            return false;
+        };
+        let wants_pause =
+            || background.cycle.phase() == Phase::Idle || background.cycle.awaits_remark();
+        if !background.step(self.space(), work.max(1)) {
+            let pause = |pause: &Pause| {
+                wants_pause()
+                    .then(|| self.collect(pause, Request::new(Depth::Step, Cause::Explicit, 0)))
+            };
+            match wants_pause() {
+                _ if self.is_disabled() => return false,
+                true => _ = self.world.pause(pause),
+                false => std::thread::yield_now(), // To whoever has the work.
+            }
+        }
+        background.cycle.phase() != Phase::Idle
     }
 
     pub(crate) fn disable(&self) {
@@ -103,18 +129,31 @@ impl Heap {
             let before = self.stats();
             let id = before.collections();
             verify(self.given.verify_before, "before", id);
+            let checks_remark = request.depth == Depth::Remark
+                && self.given.verify_before.max(self.given.verify_after) == Some(true);
+            let reachable = checks_remark.then(|| Reachable::find(pause));
             let mut outcome = collector.collect(pause, request);
+            if let Some(Err(fault)) =
+                reachable.filter(|_| outcome.ended_marking).map(|reachable| reachable.check())
+            {
+                fatal(format!("verifying the remark, GC({id}): {fault}"));
+            }
             space.epoch.fetch_add(1, Relaxed);
             verify(self.given.verify_after, "after", id);
 
             let sizes = collector.sizes();
-            if request.depth != Depth::Young {
+            if outcome.ended_marking || request.depth == Depth::InitialMark {
                 self.move_thresholds(sizes.capacity);
             }
             let external_is_full =
                 self.registry().external.total() > self.external_threshold.load(Relaxed);
-            let sequel = outcome.sequel.or(external_is_full.then_some(Cause::ExternalMemory));
-            next = sequel.map(|cause| Request { depth: Depth::Full, cause, ..request });
+            next = match outcome.sequel {
+                Some((depth, cause)) => Some(Request { depth, cause, ..request }),
+                None if external_is_full => {
+                    collector.choose(space, Request::new(Depth::Full, Cause::ExternalMemory, 0))
+                }
+                None => None,
+            };
             soft_stamps = std::mem::take(&mut outcome.soft_stamps);
             let event = Event {
                 id,

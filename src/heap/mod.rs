@@ -16,14 +16,18 @@ use crate::options::{CollectorKind, Given, Options};
 use crate::os;
 use crate::registry::Registry;
 use crate::space::{LARGE_OBJECT, Space};
+use crate::trace::Background;
 use collect::Driver;
 use overhead::Overhead;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 /// A garbage-collected heap. Heaps are independent: a reference to another heap's object is an
 /// outside pointer, which keeps nothing alive.
 pub struct Heap {
+    /// First, so that the collector's threads end before the space does.
+    driver: Mutex<Driver>,
+    background: Option<Arc<Background>>,
     world: World,
     given: Given,
     kind: CollectorKind,
@@ -45,7 +49,6 @@ pub struct Heap {
     has_final_actions: AtomicBool,
     /// The host's function, or 0, and its data.
     oom_hook: Mutex<(usize, usize)>,
-    driver: Mutex<Driver>,
     /// As of the last collection.
     stats: Mutex<Stats>,
 }
@@ -86,6 +89,7 @@ impl Heap {
             metaspace_threshold: AtomicUsize::new(0),
             has_final_actions: AtomicBool::new(false),
             oom_hook: Mutex::default(),
+            background: driver.collector.background(),
             driver: Mutex::new(driver),
             stats: Mutex::new(stats),
             given: options.given,
@@ -157,6 +161,7 @@ impl Heap {
             metaspace_used: space.klass_table.bytes() as u64,
             klasses_loaded: loaded as u64,
             klasses_unloaded: unloaded as u64,
+            assists: self.background.as_ref().map_or(0, |background| background.assists()),
             tlab_refills: counts.refills,
             shared_allocations: counts.shared_allocations,
             ..last

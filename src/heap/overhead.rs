@@ -34,7 +34,7 @@ impl Overhead {
     pub fn record(&mut self, event: &Event, max_bytes: usize) {
         let Some((time_limit, free_limit)) = self.limits else { return };
         self.paused += event.duration;
-        if event.request.depth == Depth::Young {
+        if !matches!(event.request.depth, Depth::Full | Depth::Compacting) {
             return;
         }
         let elapsed = std::mem::replace(&mut self.since, Instant::now()).elapsed();

@@ -31,6 +31,7 @@ impl World {
             let start = Instant::now();
             let mutators = self.gate.close()?;
             mutators.iter().for_each(|mutator| mutator.save_frames());
+            let no_background_work = self.space.outside_pauses.write();
             let result = work(&Pause {
                 world: self,
                 mutators: &mutators,
@@ -41,6 +42,7 @@ impl World {
                 lap_start: Cell::new(start),
                 scanned: Default::default(),
             });
+            drop(no_background_work);
             self.gate.open(&mutators);
             Some(result)
         })

@@ -148,6 +148,10 @@ impl Klass {
         !self.instance_seen.load(Relaxed) && !self.instance_seen.swap(true, Relaxed)
     }
 
+    pub fn has_instances(&self) -> bool {
+        self.instance_seen.load(Relaxed)
+    }
+
     pub fn forget_instances(&self) {
         self.instance_seen.store(false, Relaxed);
     }

@@ -6,7 +6,7 @@ mod stats;
 mod verify;
 
 pub use log::Log;
-pub use path::why_alive;
+pub use path::{Reachable, why_alive};
 pub use stats::Stats;
 pub use verify::verify;
 

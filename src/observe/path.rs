@@ -1,5 +1,6 @@
-//! Why an object is alive: a breadth-first search from the roots.
+//! What is reachable, and why: a breadth-first search from the roots.
 
+use crate::error::Result;
 use crate::mutator::{Pause, RootVisitor, Source};
 use crate::object::{Klass, ObjectRef, Reference, Shape, Slot, SlotVisitor, Strength};
 use crate::registry::Scope;
@@ -29,7 +30,7 @@ struct Search<'a> {
     space: &'a Space,
     decoder: Decoder<'a>,
     locator: Locator<'a>,
-    target: ObjectRef,
+    target: Option<ObjectRef>,
     reached: HashMap<ObjectRef, Step<'a>>,
     queue: VecDeque<ObjectRef>,
     /// The name of each source of roots so far.
@@ -42,7 +43,8 @@ struct Search<'a> {
     ephemerons: HashMap<ObjectRef, Vec<Reference>>,
 }
 
-pub fn why_alive(pause: &Pause, target: ObjectRef) -> String {
+/// Searches from the precise roots and then from the others, until it reaches `target`.
+fn search<'a>(pause: &Pause<'a>, target: Option<ObjectRef>) -> Search<'a> {
     pause.retire_buffers();
     let space = pause.space();
     let mut search = Search {
@@ -65,14 +67,42 @@ pub fn why_alive(pause: &Pause, target: ObjectRef) -> String {
     pause.scan_roots(Scope::All, &mut search);
     if !search.finds_target() {
         pause.scan_pinning_roots(Scope::All, &mut search);
+        search.finds_target();
     }
-    if !search.finds_target() {
+    search
+}
+
+/// A stop-the-world mark of its own, to check a remark against.
+pub struct Reachable<'a>(Search<'a>);
+
+impl<'a> Reachable<'a> {
+    pub fn find(pause: &Pause<'a>) -> Self {
+        Self(search(pause, None))
+    }
+
+    /// After the remark has finished, every object that was found must still be live.
+    pub fn check(&self) -> Result<()> {
+        match self.0.reached.keys().filter(|object| !self.0.space.live.get(object.address())).min()
+        {
+            Some(&lost) => Err(format!(
+                "the cycle did not mark a reachable object; a store without a write barrier would \
+                 hide it. The path to it:\n{}",
+                self.0.describe(lost)
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+pub fn why_alive(pause: &Pause, target: ObjectRef) -> String {
+    let mut search = search(pause, Some(target));
+    if !search.reached.contains_key(&target) {
         let Some(root) = search.last_resort else {
             return "nothing: no root reaches it, unless through the weak hook\n".into();
         };
         search.reached.insert(target, Step::Root(root));
     }
-    search.describe()
+    search.describe(target)
 }
 
 impl<'a> Search<'a> {
@@ -103,7 +133,7 @@ impl<'a> Search<'a> {
     }
 
     fn finds_target(&mut self) -> bool {
-        while !self.reached.contains_key(&self.target) {
+        while self.target.is_none_or(|target| !self.reached.contains_key(&target)) {
             let Some(object) = self.queue.pop_front() else { return false };
             self.expand(object);
         }
@@ -145,8 +175,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn describe(&self) -> String {
-        let (mut lines, mut object) = (Vec::new(), self.target);
+    fn describe(&self, mut object: ObjectRef) -> String {
+        let mut lines = Vec::new();
         loop {
             let (holder, how) = match self.reached[&object] {
                 Step::Root(index) => (None, self.roots[index].clone()),
@@ -182,7 +212,7 @@ impl<'a> Search<'a> {
 
     fn reach_from_root(&mut self, object: ObjectRef) {
         let root = self.roots.len() - 1;
-        if self.on_stack && object == self.target {
+        if self.on_stack && Some(object) == self.target {
             self.last_resort.get_or_insert(root);
         } else {
             self.reach(object, Step::Root(root));

@@ -42,7 +42,7 @@ pub struct Stats {
     pub tlab_refills: u64,
     /// The objects up to 32 KiB that were allocated outside a buffer, counted the same way.
     pub shared_allocations: u64,
-    /// The helper threads that collections have started.
+    /// The helper and background threads that collections have started.
     pub worker_threads: u64,
     /// The finalizers and cleaners that are queued.
     pub pending_finalizers: u64,
@@ -52,23 +52,38 @@ pub struct Stats {
     pub metaspace_used: u64,
     pub klasses_loaded: u64,
     pub klasses_unloaded: u64,
+    /// A concurrent cycle's initial marks and remarks, and their time.
+    pub cycle_pauses: u64,
+    pub cycle_pause_ns: u64,
+    /// The concurrent cycles that finished marking.
+    pub cycles: u64,
+    /// The cycles that lack of room cut short with a full collection.
+    pub concurrent_mode_failures: u64,
+    /// The steps of a cycle that allocating threads took because it was behind.
+    pub assists: u64,
 }
 
 impl Stats {
     pub(crate) fn collections(&self) -> u64 {
-        self.young_collections + self.full_collections
+        self.young_collections + self.full_collections + self.cycle_pauses
     }
 
     pub(crate) fn record(&mut self, event: &Event) {
         let nanoseconds = event.duration.as_nanos() as u64;
         let (count, total) = match event.request.depth {
             Depth::Young => (&mut self.young_collections, &mut self.young_pause_ns),
+            Depth::InitialMark | Depth::Remark => {
+                (&mut self.cycle_pauses, &mut self.cycle_pause_ns)
+            }
             _ => (&mut self.full_collections, &mut self.full_pause_ns),
         };
         *count += 1;
         *total += nanoseconds;
         self.longest_pause_ns = self.longest_pause_ns.max(nanoseconds);
         self.promoted += event.outcome.promoted as u64;
+        self.cycles +=
+            u64::from(event.request.depth == Depth::Remark && event.outcome.ended_marking);
+        self.concurrent_mode_failures += u64::from(event.outcome.concurrent_mode_failed);
         self.compactions += u64::from(event.outcome.compacted);
         self.promotion_failures += u64::from(event.outcome.promotion_failed);
     }

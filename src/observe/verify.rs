@@ -14,6 +14,7 @@ use crate::object::{Klass, ObjectRef, Slot, SlotVisitor, WORD};
 use crate::registry::{Scope, WeakPhase};
 use crate::space::{CARD, Decoder, Kind, REGION_SIZE, Region, Space};
 use hashbrown::{HashMap, HashSet};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Returns the first fault in the heap.
 pub fn verify(pause: &Pause, check_maps: bool) -> Result<()> {
@@ -108,7 +109,9 @@ impl Verifier<'_> {
         })?;
         let recorded = space.regions.live_bytes(region);
         ensure!(
-            live_bytes == recorded || kind.is_large_head() && live_bytes.min(recorded) != 0,
+            live_bytes == recorded
+                || space.sweeping.load(Relaxed)
+                || kind.is_large_head() && live_bytes.min(recorded) != 0,
             "the region at {:#x} has {live_bytes} live bytes, but {recorded} are on record",
             region.start()
         );

@@ -11,6 +11,7 @@ pub(super) fn collector(given: &Given) -> Result<CollectorKind> {
         (given.use_parallel_old, "UseParallelOldGC", CollectorKind::Parallel),
         (given.use_serial, "UseSerialGC", CollectorKind::Serial),
         (given.use_serial_old, "UseSerialOldGC", CollectorKind::Serial),
+        (given.use_cms, "UseConcMarkSweepGC", CollectorKind::ConcMarkSweep),
         (given.use_mark_sweep, "UseMarkSweepGC", CollectorKind::MarkSweep),
         (given.use_epsilon, "UseEpsilonGC", CollectorKind::Epsilon),
     ];
@@ -68,14 +69,14 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         );
     }
     let (moving, parallel) = match collector {
-        CollectorKind::Parallel => (true, true),
+        CollectorKind::Parallel | CollectorKind::ConcMarkSweep => (true, true),
         CollectorKind::Serial => (true, false),
         CollectorKind::MarkSweep => (false, true),
         CollectorKind::Epsilon => (false, false),
     };
     ensure!(
         parallel || latest.parallel_threads.is_none_or(|threads| threads == 1),
-        "option ParallelGCThreads above 1 needs -XX:+UseParallelGC or -XX:+UseMarkSweepGC, not -XX:+Use{collector:?}GC"
+        "option ParallelGCThreads above 1 needs a collector with helpers, such as -XX:+UseParallelGC, not -XX:+Use{collector:?}GC"
     );
     ensure!(
         moving || latest.move_objects != Some(true),
@@ -83,7 +84,17 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
     );
 
     // Each row: a setting, whether it holds, and the groups or options that it leaves idle.
-    let without_effect: [(&str, bool, &[&str]); 7] = [
+    let without_effect: [(&str, bool, &[&str]); 9] = [
+        (
+            "any collector but -XX:+UseConcMarkSweepGC",
+            collector != CollectorKind::ConcMarkSweep,
+            &["CMS"],
+        ),
+        (
+            "-XX:-UseCMSCompactAtFullCollection",
+            given.cms_compact_at_full == Some(false),
+            &["CMSFullGCsBeforeCompaction"],
+        ),
         (
             "-XX:+UseEpsilonGC",
             collector == CollectorKind::Epsilon,
@@ -105,7 +116,13 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         (
             "-XX:-MoveObjects",
             given.move_objects == Some(false),
-            &["SurvivorRatio", "MaxTenuringThreshold", "TargetSurvivorRatio"],
+            &[
+                "SurvivorRatio",
+                "MaxTenuringThreshold",
+                "TargetSurvivorRatio",
+                "UseCMSCompactAtFullCollection",
+                "CMSFullGCsBeforeCompaction",
+            ],
         ),
         (
             "-XX:-UseAdaptiveSizePolicy",

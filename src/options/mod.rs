@@ -34,6 +34,7 @@ struct Flag {
 pub enum CollectorKind {
     Parallel,
     Serial,
+    ConcMarkSweep,
     MarkSweep,
     Epsilon,
 }

@@ -35,6 +35,8 @@ options! {
             "The same collector, on the thread that needs the memory.";
         use_serial_old: bool = "UseSerialOldGC", Kind::Collector, "off",
             "Another name for `UseSerialGC`.";
+        use_cms: bool = "UseConcMarkSweepGC", Kind::Collector, "off",
+            "The same young generation, with the old one marked and swept while the host runs.";
         use_mark_sweep: bool = "UseMarkSweepGC", Kind::Collector, "off",
             "One generation that never moves. It needs no barriers, and allows `tn_malloc`. If the \
              host chooses it, the environment may choose only it or Epsilon.";
@@ -90,7 +92,7 @@ options! {
             "The old generation's size over the young one's.";
         survivor_ratio: usize = "SurvivorRatio", Kind::Count(1, 1000), "adaptive, or 8",
             "Eden's size over one survivor space's.";
-        max_tenuring_threshold: usize = "MaxTenuringThreshold", Kind::Count(0, 15), "15",
+        max_tenuring_threshold: usize = "MaxTenuringThreshold", Kind::Count(0, 15), "15; 6 with CMS",
             "The most young collections that an object survives and stays young.";
         target_survivor_ratio: usize = "TargetSurvivorRatio", Kind::Count(1, 100), "50",
             "The age at which survivors, youngest first, pass this percentage of a survivor space \
@@ -102,10 +104,32 @@ options! {
         adaptive: bool = "UseAdaptiveSizePolicy", Kind::Switch, "on",
             "Size the generations toward `MaxGCPauseMillis`, then `GCTimeRatio`, then footprint. \
              With it off, they keep to their ratios and survivors are always copied.";
-        max_pause_millis: usize = "MaxGCPauseMillis", Kind::Count(1, 3_600_000), "none",
-            "The goal for young pauses. A full pause follows the live data whatever the goal.";
+        max_pause_millis: usize = "MaxGCPauseMillis", Kind::Count(1, 3_600_000), "none; 3 with CMS",
+            "The goal for young pauses, and for a remark's marking. A full pause follows the live data whatever the goal.";
         time_ratio: usize = "GCTimeRatio", Kind::Count(0, 1_000_000), "49",
             "The goal for time outside pauses over time in them.";
+    }
+    "CMS" {
+        concurrent_threads: usize = "ConcGCThreads", Kind::Count(0, 256), "a quarter of the CPUs",
+            "The background threads. With none, allocation and `tn_collect_step` do a cycle's work.";
+        use_par_new: bool = "UseParNewGC", Kind::Switch, "on",
+            "Young collections may use helper threads.";
+        cms_occupancy: usize = "CMSInitiatingOccupancyFraction", Kind::Count(0, 100), "92",
+            "A cycle starts when this percentage of old space is in use, if it has not by prediction.";
+        cms_occupancy_only: bool = "UseCMSInitiatingOccupancyOnly", Kind::Switch, "off",
+            "Start no cycle by prediction from the promotion rate and the marking speed.";
+        cms_scavenge_before_remark: bool = "CMSScavengeBeforeRemark", Kind::Switch, "on",
+            "A young collection comes just before each remark. With it off, the remark traces the \
+             young generation itself, and promotes it in place.";
+        cms_parallel_initial_mark: bool = "CMSParallelInitialMarkEnabled", Kind::Switch, "on",
+            "The initial mark, which traces the young generation and promotes it in place, may use \
+             helper threads.";
+        cms_parallel_remark: bool = "CMSParallelRemarkEnabled", Kind::Switch, "on",
+            "The remark may use helper threads.";
+        cms_compact_at_full: bool = "UseCMSCompactAtFullCollection", Kind::Switch, "on",
+            "A full collection compacts. With it off, only the last resort before failing does.";
+        cms_fulls_before_compaction: usize = "CMSFullGCsBeforeCompaction", Kind::Count(0, 1 << 30), "0",
+            "The full collections that do not compact, before each one that does.";
     }
     "Allocation buffers" {
         use_tlab: bool = "UseTLAB", Kind::Switch, "on",

@@ -31,6 +31,16 @@ impl Bitmap {
         self.0.at(address)
     }
 
+    #[inline(always)]
+    pub fn address_of_word(&self, address: usize) -> usize {
+        self.0.address_of(address)
+    }
+
+    /// Only in a pause.
+    pub fn swap(&self, other: &Self) {
+        self.0.swap(&other.0);
+    }
+
     /// `address`'s bit within its word.
     #[inline(always)]
     pub fn bit(address: usize) -> u64 {

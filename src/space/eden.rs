@@ -58,6 +58,10 @@ impl Eden {
         self.capacity.load(Relaxed)
     }
 
+    pub fn claimed(&self) -> usize {
+        self.claimed.load(Relaxed)
+    }
+
     /// The bytes allocated since the last collection, or handed to threads for that.
     pub fn used(&self) -> usize {
         let in_spans: usize = self.shared.iter().map(|span| unpack(span.load(Relaxed)).len()).sum();

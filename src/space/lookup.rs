@@ -24,6 +24,11 @@ impl Space {
         })
     }
 
+    /// Whether a large object is waiting for a cycle to sweep it.
+    fn is_dead_large(&self, head: Region) -> bool {
+        self.regions.kind(head) == Kind::LargeOld && !self.live.get(head.start())
+    }
+
     /// The objects with live bits in a small region.
     pub fn live_objects(&self, region: Region) -> impl Iterator<Item = ObjectRef> {
         // SAFETY: a live bit marks an object.
@@ -41,7 +46,7 @@ impl Space {
         if let Some(head) = self.regions.large_head(region) {
             return self
                 .owner(region.start())
-                .filter(|_| head == region)
+                .filter(|_| head == region && !self.is_dead_large(head))
                 .map_or(Ok(()), |object| visit(object).map(drop));
         }
         if let Some(list) = self.regions.block_list(region) {
@@ -169,6 +174,9 @@ impl<'a> Locator<'a> {
     fn object_around(&mut self, address: usize) -> Option<ObjectRef> {
         let (space, region) = (self.space, Region::containing(address));
         if !self.walked.contains(&address) {
+            if space.regions.large_head(region).is_some_and(|head| space.is_dead_large(head)) {
+                return None;
+            }
             if space.regions.block_list(region).is_some() {
                 return space.block_at(address).filter(|&block| space.is_current(block));
             }

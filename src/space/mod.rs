@@ -40,7 +40,7 @@ use crate::os::{HUGE_PAGE, Mapping};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{Mutex, MutexGuard, OnceLock, RwLock};
 
 /// What freed memory is filled with under stress. As an address, it faults.
 const POISON: u8 = 0xDE;
@@ -56,6 +56,8 @@ pub struct Space {
     pub live: Bitmap,
     /// All clear, except while compaction, the verifier or `index_objects` is using it.
     pub spare: Bitmap,
+    /// What the cycle under way has reached; otherwise all clear.
+    pub marks: Bitmap,
     /// A bit for each logged slot. See `Remembered`.
     pub cards: Bitmap,
     pub eden: Eden,
@@ -72,6 +74,10 @@ pub struct Space {
     pub old_limit: AtomicUsize,
     /// Whether the generations may use each other's budgets.
     pub flexible: AtomicBool,
+    /// Whether some regions have yet to learn what the last remark found in them.
+    pub sweeping: AtomicBool,
+    /// A background thread holds this for reading while it works, and a pause for writing.
+    pub outside_pauses: RwLock<()>,
     /// The collections so far.
     pub epoch: AtomicU32,
     /// Whether freed memory is poisoned, and kept from reuse for a while.
@@ -108,6 +114,9 @@ impl Space {
             regions: Regions::new(&range)?,
             live: Bitmap::new(&range)?,
             spare: Bitmap::new(&range)?,
+            marks: Bitmap::new(&range)?,
+            sweeping: AtomicBool::new(false),
+            outside_pauses: RwLock::default(),
             cards: Bitmap::new(&range)?,
             eden: Eden::default(),
             supply: Mutex::default(),
@@ -131,7 +140,9 @@ impl Space {
         let size = (size + bytes).next_multiple_of(HUGE_PAGE);
         self.memory.commit(size)?;
         self.regions.commit(size)?;
-        [&self.live, &self.spare, &self.cards].iter().try_for_each(|bitmap| bitmap.commit(size))?;
+        [&self.live, &self.spare, &self.marks, &self.cards]
+            .iter()
+            .try_for_each(|bitmap| bitmap.commit(size))?;
         self.frontier.store(self.memory.base() + size, Release);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::table::Table;
 use crate::error::Result;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32};
 
 const SHIFT: u32 = 16;
@@ -186,11 +186,11 @@ impl Regions {
     /// Which blocks the region holds, if any: a list, or `LARGE_BLOCK`.
     #[inline(always)]
     pub fn block_list(&self, region: Region) -> Option<usize> {
-        usize::from(self.facts.at(region.0).block_list.load(Relaxed)).checked_sub(1)
+        usize::from(self.facts.at(region.0).block_list.load(Acquire)).checked_sub(1)
     }
 
     pub(super) fn set_block_list(&self, region: Region, list: Option<usize>) {
-        self.facts.at(region.0).block_list.store(list.map_or(0, |list| list as u8 + 1), Relaxed);
+        self.facts.at(region.0).block_list.store(list.map_or(0, |list| list as u8 + 1), Release);
     }
 
     pub(super) fn epoch(&self, region: Region) -> u32 {

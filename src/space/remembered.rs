@@ -35,6 +35,10 @@ impl Remembered {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.cards.is_empty() && self.objects.is_empty()
+    }
+
     pub fn append(&mut self, other: &mut Self) {
         self.cards.append(&mut other.cards);
         self.objects.append(&mut other.objects);

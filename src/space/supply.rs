@@ -5,7 +5,8 @@ use super::pool::Pool;
 use super::{Kind, POISON, REGION_SIZE, Region, Space};
 use crate::error::Result;
 use crate::object::{Klass, ObjectRef, Span, WORD};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::fence;
 
 /// A region with no more live than this is as good as a free one.
 const NEARLY_EMPTY: usize = REGION_SIZE / 32;
@@ -127,6 +128,10 @@ impl Supply {
             self.hole_bytes -= REGION_SIZE - space.regions.live_bytes(region);
         }
         std::mem::take(&mut self.young)
+    }
+
+    pub fn has_no_young(&self) -> bool {
+        self.young.is_empty()
     }
 
     /// Turns to-space into survivor space.
@@ -253,6 +258,7 @@ impl Space {
 
     fn record_born_old(&self, object: ObjectRef, bytes: usize) {
         object.set_header(object.header().tenured());
+        fence(Release); // A cycle that sees the bit reads the header.
         self.live.set::<false>(object.address());
         self.old_bytes.fetch_add(bytes, Relaxed);
     }

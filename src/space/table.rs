@@ -4,20 +4,21 @@ use crate::error::Result;
 use crate::os::Mapping;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// One `T`, an atomic that starts as zero, for every `1 << SHIFT` bytes. Addresses passed to it
 /// must be in the committed part of the heap; any other faults.
 pub struct Table<T, const SHIFT: u32> {
     memory: Mapping,
     /// Where the entry for address 0 would be.
-    origin: usize,
+    origin: AtomicUsize,
     entries: PhantomData<T>,
 }
 
 impl<T: Sync, const SHIFT: u32> Table<T, SHIFT> {
     pub fn new(heap: &Range<usize>) -> Result<Self> {
         let memory = Mapping::reserve(Self::bytes_for(heap.len()))?;
-        let origin = memory.base().wrapping_sub(Self::bytes_for(heap.start));
+        let origin = AtomicUsize::new(memory.base().wrapping_sub(Self::bytes_for(heap.start)));
         Ok(Self { memory, origin, entries: PhantomData })
     }
 
@@ -35,11 +36,20 @@ impl<T: Sync, const SHIFT: u32> Table<T, SHIFT> {
         self.memory.base() as *const T
     }
 
+    /// Where the entry for any `address` would be.
+    #[inline(always)]
+    pub fn address_of(&self, address: usize) -> usize {
+        self.origin.load(Relaxed).wrapping_add(Self::bytes_for(address))
+    }
+
     #[inline(always)]
     pub fn at(&self, address: usize) -> &T {
-        let entry = self.origin.wrapping_add(Self::bytes_for(address));
-        debug_assert!(entry.wrapping_sub(self.memory.base()) < self.memory.size());
         // SAFETY: the table is committed as far as the heap is, and zero is a valid `T`.
-        unsafe { &*(entry as *const T) }
+        unsafe { &*(self.address_of(address) as *const T) }
+    }
+
+    /// Trades entries with a table of the same heap, which no other thread is using.
+    pub fn swap(&self, other: &Self) {
+        self.origin.store(other.origin.swap(self.origin.load(Relaxed), Relaxed), Relaxed);
     }
 }

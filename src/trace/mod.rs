@@ -1,4 +1,4 @@
-//! The algorithms that collectors are composed of. Each runs in a pause.
+//! The algorithms that collectors are composed of. All but a cycle's steps run in a pause.
 
 mod compact;
 mod mark;
@@ -10,7 +10,7 @@ mod weak;
 mod workers;
 
 pub use compact::compact;
-pub use mark::{Marked, mark};
+pub use mark::{Background, Marked, Phase, mark};
 pub use pins::Pins;
 pub use scavenge::{AgeTable, Retained, ScavengePlan, Scavenged, scavenge};
 pub use sweep::{settle_all, sweep_regions};

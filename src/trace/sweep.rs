@@ -2,26 +2,43 @@
 
 use super::Workers;
 use crate::mutator::Pause;
-use crate::space::{Kind, REGION_SIZE};
+use crate::space::{Kind, REGION_SIZE, Region, Space};
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Records each region's live bytes, and takes every region back from the allocators. Returns the
+/// The regions in use and the first regions of large objects, highest first. The supply's lists
+/// are stacks, so settling in this order fills the lowest first and leaves the highest to empty.
+fn to_settle(space: &Space) -> Vec<Region> {
+    let mut regions: Vec<_> = space
+        .used_regions()
+        .filter(|&region| space.regions.kind(region) != Kind::LargeTail)
+        .collect();
+    regions.reverse();
+    regions
+}
+
+/// Takes every region back from the allocators, and returns those that must then be settled.
+pub(super) fn withdraw_regions(pause: &Pause, workers: &Workers) -> Vec<Region> {
+    let space = pause.space();
+    space.forget_pretenuring_regions();
+    workers.each_scratch().for_each(|mut scratch| scratch.old = Default::default());
+    space.supply().take_all();
+    to_settle(space)
+}
+
+/// Records each region's live bytes, and withdraws it. Returns the
 /// live bytes and the bytes of the regions that hold them. `settle_all` must follow.
 pub fn sweep_regions(pause: &Pause, workers: &Workers) -> (usize, usize) {
     let space = pause.space();
-    space.forget_pretenuring_regions();
-    for region in space.used_regions() {
+    for region in withdraw_regions(pause, workers) {
         space.regions.set_live_bytes(region, 0);
         space.regions.set_barren(region, false);
     }
     for mut scratch in workers.each_scratch() {
-        scratch.old = Default::default();
-        let regions = space.committed().step_by(REGION_SIZE).map(crate::space::Region::containing);
+        let regions = space.committed().step_by(REGION_SIZE).map(Region::containing);
         for (region, bytes) in regions.zip(&mut scratch.live_bytes) {
             space.regions.add_live_bytes(region, std::mem::take(bytes) as isize);
         }
     }
-    space.supply().take_all();
     measure(pause)
 }
 
@@ -45,11 +62,6 @@ fn measure(pause: &Pause) -> (usize, usize) {
 pub fn settle_all(pause: &Pause) {
     let space = pause.space();
     space.old_bytes.store(measure(pause).0, Relaxed);
-    let regions: Vec<_> = space
-        .used_regions()
-        .filter(|&region| space.regions.kind(region) != Kind::LargeTail)
-        .collect();
     let mut supply = space.supply();
-    // The lists are stacks, so the lowest regions fill first and the highest are left to empty.
-    regions.into_iter().rev().for_each(|region| supply.settle(space, region, false));
+    to_settle(space).into_iter().for_each(|region| supply.settle(space, region, false));
 }

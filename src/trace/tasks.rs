@@ -16,8 +16,8 @@ use crossbeam_deque::Worker as Deque;
 use crossbeam_utils::Backoff;
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
 
 /// The tasks that the leader does alone: about as long as a helper takes to wake.
 const SOLO_QUOTA: usize = 16 << 10;
@@ -39,6 +39,8 @@ pub const TAG: Task = 7;
 pub const SLICE: Task = 2;
 /// An object whose trace callback is to be run.
 pub const CALLBACK: Task = 3;
+/// An old object that may have changed since a marking cycle scanned it.
+pub const RESCAN: Task = 5;
 
 pub trait Tracer {
     fn stack(&mut self) -> &mut Vec<Task>;
@@ -141,13 +143,27 @@ pub fn slice(space: &Space, task: Task) -> (ObjectRef, Range<usize>) {
     (object, offset..offset + SLICE_BYTES)
 }
 
-/// Does the leader's tasks and all that follow from them.
-pub fn drain<T: Tracer>(workers: &Workers, leader: &mut T, new_helper: impl Fn(usize) -> T + Sync) {
+/// Does the leader's tasks and all that follow from them, and returns true. Past `deadline` it
+/// returns false, with what is left on the tracers' stacks.
+pub fn drain<T: Tracer>(
+    workers: &Workers,
+    leader: &mut T,
+    new_helper: impl Fn(usize) -> T + Sync,
+    deadline: Option<Instant>,
+) -> bool {
+    let gave_up = AtomicBool::new(false);
+    let gives_up = || {
+        deadline
+            .filter(|&deadline| Instant::now() > deadline)
+            .inspect(|_| gave_up.store(true, SeqCst))
+            .is_some()
+    };
     let mut first = true;
     loop {
         match leader.stack().len() {
-            0 => return,
-            WORTH_SHARING.. if !first && workers.count() > 1 => break,
+            0 => return true,
+            _ if !first && gives_up() => return false,
+            WORTH_SHARING.. if !first && workers.are_parallel() => break,
             _ => leader.work::<false>(SOLO_QUOTA),
         }
         first = false;
@@ -181,6 +197,11 @@ pub fn drain<T: Tracer>(workers: &Workers, leader: &mut T, new_helper: impl Fn(u
         loop {
             while !tracer.stack().is_empty() {
                 let stack = tracer.stack();
+                if gives_up() {
+                    stack.extend(std::iter::from_fn(|| deque.pop()).flatten());
+                    active.fetch_sub(1, SeqCst);
+                    return;
+                }
                 if stack.len() >= WORTH_SHARING && deque.is_empty() {
                     deque.push(stack.drain(..stack.len() / 2).collect());
                 }
@@ -204,4 +225,5 @@ pub fn drain<T: Tracer>(workers: &Workers, leader: &mut T, new_helper: impl Fn(u
         tracer.finish();
     };
     workers.run(&help, || take_part(0, leader));
+    !gave_up.into_inner()
 }

@@ -26,8 +26,8 @@ pub trait Leader<'a>: Tracer {
     /// What it and its helpers have found since the last call.
     fn take_found(&mut self) -> Found<'a>;
 
-    /// Has the next young collection scan an old object.
-    fn remember(&mut self, object: ObjectRef);
+    /// The barrier for an old object whose slots weak processing has updated or rewritten.
+    fn wrote(&mut self, object: ObjectRef, holds_young: bool);
 }
 
 #[derive(Clone, Copy)]
@@ -141,7 +141,7 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
 
     fn reach_fixed_point(&mut self) {
         loop {
-            drain(self.workers, self.leader, &self.new_helper);
+            drain(self.workers, self.leader, &self.new_helper, None);
             let Found { references, awaited, klasses } = self.leader.take_found();
             if references.is_empty() && awaited.is_empty() && klasses.is_empty() {
                 if !self.call_hook(WeakPhase::TN_WEAK_MARK) {
@@ -233,11 +233,8 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
     }
 
     fn remember_for<const N: usize>(&mut self, holder: ObjectRef, slots: [Slot; N]) {
-        if self.scope == Scope::Young
-            && holder.header().is_old()
-            && slots.iter().any(|slot| self.decoder.is_young(slot.load()))
-        {
-            self.leader.remember(holder);
+        if self.scope == Scope::Young && holder.header().is_old() {
+            self.leader.wrote(holder, slots.iter().any(|slot| self.decoder.is_young(slot.load())));
         }
     }
 

@@ -19,6 +19,10 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
+    pub fn cover(&mut self, space: &Space) {
+        self.live_bytes.resize(space.committed().len() / REGION_SIZE, 0);
+    }
+
     /// A large object counts as its first region's worth.
     #[inline(always)]
     pub fn count_live(&mut self, space: &Space, object: ObjectRef, size: usize) {
@@ -46,6 +50,7 @@ struct Shared {
 pub struct Workers {
     /// How many there are, counting the thread that leads a pause. `None` follows the processors.
     requested: Option<usize>,
+    parallel: bool,
     scratch: OnceLock<Box<[Mutex<Scratch>]>>,
     shared: Arc<Shared>,
     helpers: OnceLock<Vec<JoinHandle<()>>>,
@@ -55,13 +60,23 @@ impl Workers {
     pub fn new(requested: Option<usize>) -> Self {
         Self {
             requested,
+            parallel: true,
             scratch: OnceLock::new(),
             shared: Arc::default(),
             helpers: OnceLock::new(),
         }
     }
 
-    pub(super) fn count(&self) -> usize {
+    /// Whether the pause under way may use the helpers.
+    pub fn set_parallel(&mut self, parallel: bool) {
+        self.parallel = parallel;
+    }
+
+    pub(super) fn are_parallel(&self) -> bool {
+        self.parallel && self.count() > 1
+    }
+
+    pub fn count(&self) -> usize {
         let by_processors = || os::cpu_count().min(8) + os::cpu_count().saturating_sub(8) * 5 / 8;
         self.requested.unwrap_or_else(by_processors)
     }
@@ -77,7 +92,7 @@ impl Workers {
     /// Worker `index`'s own state. The leader is worker 0.
     pub(super) fn scratch(&self, index: usize, space: &Space) -> MutexGuard<'_, Scratch> {
         let mut scratch = self.all_scratch()[index].lock().unwrap();
-        scratch.live_bytes.resize(space.committed().len() / REGION_SIZE, 0);
+        scratch.cover(space);
         scratch
     }
 

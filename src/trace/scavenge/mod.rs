@@ -11,7 +11,7 @@
 
 mod scavenger;
 
-use super::tasks::{Found, Tracer};
+use super::tasks::{Found, Task, Tracer};
 use super::weak::trace_to_end;
 use super::{Pins, Workers};
 use crate::mutator::Pause;
@@ -34,6 +34,8 @@ pub struct ScavengePlan {
     pub in_place: bool,
     /// Promotion takes no empty region once this many bytes of regions are in use.
     pub footprint_limit: usize,
+    /// Whether a cycle is marking, and must be told what has changed.
+    pub marking: bool,
 }
 
 #[derive(Default)]
@@ -42,6 +44,8 @@ pub struct Scavenged {
     pub promoted: AgeTable,
     /// Whether an object stayed in place for lack of room.
     pub ran_out: bool,
+    /// For a cycle that is marking: tasks for all that has changed in old space.
+    pub changed: Vec<Task>,
 }
 
 /// The young objects that the last young collection left in place.

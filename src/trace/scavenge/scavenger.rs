@@ -7,7 +7,9 @@ use super::{Context, Scavenged};
 use crate::object::{Feature, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
 use crate::os::prefetch;
 use crate::space::{Bitmap, Decoder, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
-use crate::trace::tasks::{self, CALLBACK, Found, SLICE, TAG, Task, Tracer, prefetch_object};
+use crate::trace::tasks::{
+    self, CALLBACK, Found, RESCAN, SLICE, TAG, Task, Tracer, prefetch_object,
+};
 use crate::trace::weak::Leader;
 use crate::trace::workers::Scratch;
 use std::ops::Range;
@@ -30,6 +32,7 @@ pub struct Scavenger<'a, const GENERAL: bool> {
     threshold: usize,
     /// Cleared when old space is full.
     copying: bool,
+    marking: bool,
     survivors: Lab,
     scratch: MutexGuard<'a, Scratch>,
     tally: Scavenged,
@@ -48,6 +51,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             stack: Vec::new(),
             threshold: context.plan.tenuring_threshold,
             copying: !context.plan.in_place,
+            marking: context.plan.marking,
             survivors: Lab::default(),
             scratch,
             tally: Scavenged::default(),
@@ -71,6 +75,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         self.stack.extend(batches.rev().map(|first| (first << TAG.count_ones()) | CARDS));
         for &object in objects {
             object.watch();
+            self.tell_cycle(object.address() | RESCAN);
             self.scan(
                 object,
                 self.klasses.of(object.header()),
@@ -143,6 +148,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         } else {
             self.tally.promoted[header.age()] += memory.len();
             self.space.live.set::<false>(copy.address()); // The region is this worker's alone.
+            self.tell_cycle(copy.address());
         }
         self.note_if_awaited(object, header);
         self.scan(copy, klass, size, usize::from(!young) * IN_OLD);
@@ -230,10 +236,18 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             self.retained.push(object);
         } else {
             self.tally.promoted[header.age()] += size;
+            self.tell_cycle(object.address());
         }
         self.note_if_awaited(object, header);
         self.scan(object, klass, size, usize::from(!young) * IN_OLD);
         Some(young)
+    }
+
+    #[inline(always)]
+    fn tell_cycle(&mut self, task: Task) {
+        if self.marking {
+            self.tally.changed.push(task);
+        }
     }
 
     #[inline(always)]
@@ -294,6 +308,15 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
                         && space.holds_reference(address)
                 {
                     self.push(slot, IN_OLD);
+                    if self.marking {
+                        let target =
+                            self.decoder.decode::<GENERAL>(slot.load()).map(ObjectRef::address);
+                        // The others are young, and will be handed over when they are promoted.
+                        self.tally.changed.extend(target.filter(|&target| {
+                            !space.regions.kind_at(target).may_hold_young()
+                                || space.live.get(target)
+                        }));
+                    }
                 }
             }
         }
@@ -371,6 +394,7 @@ impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
             tally.stayed_young[age] += self.tally.stayed_young[age];
         }
         tally.ran_out |= self.tally.ran_out;
+        tally.changed.append(&mut self.tally.changed);
         retained.0.append(&mut self.retained);
         remembered.append(&mut self.remembered);
     }
@@ -397,7 +421,10 @@ impl<'a, const GENERAL: bool> Leader<'a> for Scavenger<'a, GENERAL> {
         std::mem::take(&mut self.found)
     }
 
-    fn remember(&mut self, object: ObjectRef) {
-        self.remembered.log_object(object);
+    fn wrote(&mut self, object: ObjectRef, holds_young: bool) {
+        self.tell_cycle(object.address() | RESCAN);
+        if holds_young {
+            self.remembered.log_object(object);
+        }
     }
 }

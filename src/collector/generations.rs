@@ -1,0 +1,160 @@
+//! Two generations: their budgets, and the young and full collections that collectors share.
+
+use super::adaptive::Adaptive;
+use super::sizes::Bounds;
+use super::{Outcome, Request, Sizes};
+use crate::mutator::Pause;
+use crate::options::{Given, M};
+use crate::registry::Scope;
+use crate::space::{REGION_SIZE, Space};
+use crate::trace::{self, Marked, Pins, Retained, ScavengePlan, Scavenged, Workers};
+
+/// When compaction is for fragmentation, a region that is fuller than this stays as it is.
+const DENSE: usize = REGION_SIZE / 8 * 7;
+
+pub(super) enum Compaction {
+    Never,
+    IfFragmented,
+    Always,
+}
+
+pub(super) struct Generations {
+    bounds: Bounds,
+    /// Absent under `-XX:-UseAdaptiveSizePolicy`.
+    pub adaptive: Option<Adaptive>,
+    pub sizes: Sizes,
+    /// A decaying average of the bytes that a young collection promotes.
+    pub average_promoted: usize,
+    retained: Retained,
+    pub workers: Workers,
+}
+
+impl Generations {
+    pub fn new(given: &Given, space: &Space, workers: Option<usize>) -> Self {
+        let bounds = Bounds::new(given, space.max_bytes);
+        let mut this = Self {
+            adaptive: given.adaptive.unwrap_or(true).then(|| Adaptive::new(given)),
+            sizes: Sizes {
+                capacity: bounds.min_capacity,
+                tenuring_threshold: bounds.max_threshold,
+                ..Sizes::default()
+            },
+            bounds,
+            average_promoted: 0,
+            retained: Retained::default(),
+            workers: Workers::new(workers),
+        };
+        this.divide(space);
+        this
+    }
+
+    /// The young collection that the sizes call for.
+    pub fn plan(&self, space: &Space) -> ScavengePlan {
+        let (sizes, footprint) = (self.sizes, space.supply().pool.used_bytes());
+        let copy_room = match self.adaptive {
+            Some(_) => sizes.capacity.saturating_sub(footprint).max(sizes.eden / 4),
+            None => sizes.old.saturating_sub(space.old_bytes()),
+        };
+        ScavengePlan {
+            tenuring_threshold: sizes.tenuring_threshold,
+            survivor_capacity: sizes.survivor,
+            in_place: sizes.in_place,
+            footprint_limit: footprint + sizes.survivor + copy_room,
+            marking: false,
+        }
+    }
+
+    pub fn scavenge(&mut self, pause: &Pause, plan: &ScavengePlan) -> Scavenged {
+        let (space, sizes) = (pause.space(), self.sizes);
+        let allocated = space.eden.used();
+        let scavenged = trace::scavenge(pause, &self.workers, &mut self.retained, plan);
+        self.average_promoted =
+            (self.average_promoted + scavenged.promoted.iter().sum::<usize>()) / 2;
+        self.sizes.survivor_used = scavenged.stayed_young.iter().sum();
+        self.adaptive
+            .iter_mut()
+            .for_each(|adaptive| adaptive.learn_young(pause, allocated, &scavenged, &sizes));
+        self.divide(space);
+        self.set_threshold(
+            self.bounds.tenuring_threshold(&scavenged.stayed_young, self.sizes.survivor),
+        );
+        scavenged
+    }
+
+    pub fn collect_fully(
+        &mut self,
+        pause: &Pause,
+        request: Request,
+        compaction: Compaction,
+    ) -> Outcome {
+        let space = pause.space();
+        // Holes that a whole cycle has failed to fill, though it took empty regions.
+        let object_bytes = space.old_bytes() + space.eden.used() + self.sizes.survivor_used;
+        let stranded = space.supply().stranded_bytes(object_bytes);
+
+        let pins = Pins::find(pause, Scope::All);
+        self.retained = Retained::default();
+        let marked = trace::mark(pause, &self.workers, &pins, request.soft_cutoff);
+        let (live, footprint) = trace::sweep_regions(pause, &self.workers);
+        self.average_promoted =
+            self.average_promoted.min((self.average_promoted + marked.young_bytes) / 2);
+        self.resize(pause, &marked, live, request);
+
+        let holes = footprint - live;
+        let fragmented = holes > M
+            && (stranded.min(holes) > footprint / 4 || footprint > self.sizes.capacity / 4 * 5);
+        let most_live = match compaction {
+            Compaction::Always if self.bounds.moves => Some(REGION_SIZE),
+            Compaction::IfFragmented if self.bounds.moves && fragmented => Some(DENSE),
+            _ => None,
+        };
+        most_live.inspect(|&most_live| trace::compact(pause, &self.workers, &pins, most_live));
+        trace::settle_all(pause);
+        self.divide(space);
+        self.set_threshold(self.bounds.max_threshold);
+        Outcome {
+            compacted: most_live.is_some(),
+            ended_marking: true,
+            soft_stamps: marked.soft_stamps,
+            ..Outcome::default()
+        }
+    }
+
+    /// Sets the capacity after a mark that has left nothing young. `divide` must follow.
+    pub fn resize(&mut self, pause: &Pause, marked: &Marked, live: usize, request: Request) {
+        let wanted = match &mut self.adaptive {
+            Some(adaptive) => adaptive.learn_full(
+                pause,
+                pause.space().eden.used(),
+                marked,
+                live,
+                &self.sizes,
+                &self.bounds,
+            ),
+            None => self.bounds.fixed_capacity(live, self.average_promoted, self.sizes.capacity),
+        };
+        self.sizes.survivor_used = 0;
+        self.sizes.capacity = self.bounds.next_capacity(self.sizes.capacity, wanted, live, request);
+    }
+
+    /// Shares the capacity out between the generations.
+    pub fn divide(&mut self, space: &Space) {
+        match &self.adaptive {
+            Some(adaptive) => adaptive.divide(space, &self.bounds, &mut self.sizes),
+            None => self.bounds.divide_by_ratios(&mut self.sizes),
+        }
+        self.sizes.apply(space);
+    }
+
+    fn set_threshold(&mut self, most: usize) {
+        let useful =
+            self.adaptive.as_ref().map_or(most, |adaptive| adaptive.useful_ages(&self.sizes));
+        self.sizes.tenuring_threshold = most.min(useful);
+    }
+
+    /// Ends each collection.
+    pub fn resume(&mut self, pause: &Pause, request: Request) {
+        self.bounds.trim(pause.space(), &self.sizes, request);
+        self.adaptive.iter_mut().for_each(|adaptive| adaptive.pacer.resume());
+    }
+}

@@ -1,0 +1,151 @@
+//! Who takes a cycle's steps: background threads, and allocating threads when those fall behind.
+
+use super::Cycle;
+use crate::error::without_unwinding;
+use crate::mutator::Pause;
+use crate::os;
+use crate::space::Space;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+/// The tasks in a background step: how long a pause may have to wait for one.
+const STEP: usize = 4096;
+/// The tasks in an allocating thread's step, and the most steps that one allocation pays for.
+const ASSIST_STEP: usize = 1024;
+const MOST_ASSISTS: usize = 16;
+/// How long a background thread sleeps when another thread has all the work.
+const NAP: Duration = Duration::from_micros(200);
+
+/// A cycle, and the threads that run it.
+pub struct Background {
+    pub cycle: Cycle,
+    wanted_threads: usize,
+    threads: Mutex<Vec<JoinHandle<()>>>,
+    /// Counts the calls of `wake`; `None` tells the threads to end.
+    calls: Mutex<Option<u64>>,
+    called: Condvar,
+    /// The bytes that should be marked by now: so many, and so many more for each KiB of eden used.
+    due: (AtomicUsize, AtomicUsize),
+    work_nanoseconds: AtomicU64,
+    assists: AtomicU64,
+}
+
+impl Background {
+    /// Up to `markers` threads may take steps at once, of which `threads` are its own.
+    pub fn new(threads: usize, markers: usize) -> Arc<Self> {
+        Arc::new(Self {
+            cycle: Cycle::new(markers),
+            wanted_threads: threads,
+            threads: Mutex::default(),
+            calls: Mutex::new(Some(0)),
+            called: Condvar::new(),
+            due: Default::default(),
+            work_nanoseconds: AtomicU64::new(0),
+            assists: AtomicU64::new(0),
+        })
+    }
+
+    pub fn started(&self) -> usize {
+        self.threads.lock().unwrap().len()
+    }
+
+    /// The steps that allocating threads have taken.
+    pub fn assists(&self) -> u64 {
+        self.assists.load(Relaxed)
+    }
+
+    /// The time in steps since the last call, summed over threads.
+    pub fn take_work_time(&self) -> Duration {
+        Duration::from_nanos(self.work_nanoseconds.swap(0, Relaxed))
+    }
+
+    /// Has the threads look for work once the pause is over. With `per_kib` above 0, allocating
+    /// threads see to it that as many bytes are marked for each KiB of eden that they use.
+    ///
+    /// # Safety
+    /// The space must stay where it is until `stop` has returned.
+    pub unsafe fn wake(self: &Arc<Self>, pause: &Pause, per_kib: usize) {
+        self.due.0.store(self.cycle.progress(), Relaxed);
+        self.due.1.store(per_kib, Relaxed);
+        if self.cycle.phase() == super::Phase::Idle {
+            return;
+        }
+        let (mut threads, space) =
+            (self.threads.lock().unwrap(), std::ptr::from_ref(pause.space()) as usize);
+        let start = |_| {
+            let this = self.clone();
+            // SAFETY: the caller's promise.
+            let serve = move || this.serve(unsafe { &*(space as *const Space) });
+            os::spawn_without_signals("tenure-conc", move || without_unwinding(serve)).ok()
+        };
+        let missing = threads.len()..self.wanted_threads;
+        threads.extend(missing.map_while(start));
+        self.calls.lock().unwrap().iter_mut().for_each(|calls| *calls += 1);
+        self.called.notify_all();
+    }
+
+    pub fn stop(&self) {
+        *self.calls.lock().unwrap() = None;
+        self.called.notify_all();
+        self.threads.lock().unwrap().drain(..).for_each(|thread| _ = thread.join());
+    }
+
+    fn serve(&self, space: &Space) {
+        loop {
+            let seen = *self.calls.lock().unwrap();
+            if seen.is_none() {
+                return;
+            }
+            let outside_pauses = space.outside_pauses.read().unwrap();
+            let worked = self.step(space, STEP);
+            drop(outside_pauses);
+            if worked {
+                continue;
+            }
+            let phase = self.cycle.phase();
+            if phase == super::Phase::Idle
+                || phase == super::Phase::AbortablePreclean && self.cycle.awaits_remark()
+            {
+                drop(self.called.wait_while(self.calls.lock().unwrap(), |calls| *calls == seen));
+            } else {
+                std::thread::sleep(NAP);
+            }
+        }
+    }
+
+    /// As `Cycle::step`.
+    pub fn step(&self, space: &Space, quota: usize) -> bool {
+        let start = Instant::now();
+        let worked = self.cycle.step(space, quota);
+        self.work_nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        worked
+    }
+
+    /// Has a running mutator that is about to allocate make up some of the arrears.
+    #[inline(always)]
+    pub fn assist(&self, space: &Space) {
+        if self.due.1.load(Relaxed) != 0 {
+            self.catch_up(space);
+        }
+    }
+
+    #[inline(never)]
+    fn catch_up(&self, space: &Space) {
+        let due = self.due.0.load(Relaxed) + space.eden.claimed() / 1024 * self.due.1.load(Relaxed);
+        for _ in 0..MOST_ASSISTS {
+            if self.cycle.progress() >= due {
+                return;
+            }
+            if !self.step(space, ASSIST_STEP) {
+                match self.cycle.phase() == super::Phase::Idle || self.cycle.awaits_remark() {
+                    true => self.due.1.store(0, Relaxed),
+                    false => std::thread::yield_now(), // To whoever has the work.
+                }
+                return;
+            }
+            self.assists.fetch_add(1, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! Marking and sweeping the old generation while the host runs.
+//!
+//! 1. Marks go in a bitmap of their own, so the live one still says what an address may refer to.
+//!    A cycle marks only old objects, which neither move nor die until it is over.
+//! 2. The initial mark and the remark each come with the young generation empty, so the roots are
+//!    all that they have to look at.
+//! 3. In between, each young collection hands over all that has changed: the objects that it
+//!    promoted, what the logged slots now hold, and the objects that were logged whole. That is
+//!    incremental update, and it is why a young collection may clear a card.
+//! 4. Any thread takes a step: some tasks from one shared stack. No step overlaps a pause.
+//! 5. Trace callbacks wait for a remark. One that outruns its deadline gives its work back, and
+//!    marking goes on.
+//! 6. A remark that finishes swaps the two bitmaps, and from then on the dead cannot be seen. It
+//!    takes every region from the allocators; sweeping gives them back, and resetting clears the
+//!    other bitmap.
+
+use super::Marked;
+use super::marker::{Context, Marker, Results};
+use crate::mutator::Pause;
+use crate::object::Reference;
+use crate::registry::Scope;
+use crate::space::{Region, Space};
+use crate::trace::sweep::withdraw_regions;
+use crate::trace::tasks::{Task, Tracer, drain};
+use crate::trace::weak::trace_to_end;
+use crate::trace::workers::Scratch;
+use crate::trace::{Pins, Workers};
+use std::mem::take;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+/// The most tasks that a step takes from the shared stack.
+const PACKET: usize = 512;
+/// What sweeping or resetting one region counts as, in marking tasks.
+const REGION_COST: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+pub enum Phase {
+    #[default]
+    Idle,
+    Mark,
+    /// Dropping the discovered references whose referents have turned out to be live.
+    Preclean,
+    /// Keeping up with the young collections, until one is followed by the remark.
+    AbortablePreclean,
+    Sweep,
+    Reset,
+}
+
+impl Phase {
+    pub fn is_marking(self) -> bool {
+        matches!(self, Self::Mark | Self::Preclean | Self::AbortablePreclean)
+    }
+}
+
+#[derive(Default)]
+struct State {
+    phase: Phase,
+    phase_start: Option<Instant>,
+    /// The phases that have ended and that no one has been told of.
+    ended: Vec<(Phase, Duration)>,
+    greys: Vec<Task>,
+    callbacks: Vec<Task>,
+    /// References that have not been precleaned, and those that are left for the remark.
+    discovered: Vec<Reference>,
+    undecided: Vec<Reference>,
+    marked: Marked,
+    /// The threads that are in a marking step.
+    busy: usize,
+    /// Each region in use at the remark with its live bytes, and how many this phase has done.
+    regions: Vec<(Region, u32)>,
+    done: usize,
+}
+
+impl State {
+    fn enter(&mut self, phase: Phase) {
+        let now = Instant::now();
+        let start = self.phase_start.replace(now).filter(|_| self.phase != Phase::Idle);
+        self.ended.extend(start.map(|start| (self.phase, now - start)));
+        (self.phase, self.done) = (phase, 0);
+    }
+
+    fn absorb(&mut self, mut results: Results) {
+        self.greys.append(&mut results.unfinished);
+        self.callbacks.append(&mut results.callbacks);
+        self.discovered.append(&mut results.found.references);
+        self.marked.add(&results.marked);
+    }
+}
+
+pub struct Cycle {
+    state: Mutex<State>,
+    /// One for each thread that may mark at once.
+    scratch: Box<[Mutex<Scratch>]>,
+    /// A copy of `State::marked.bytes`, to be read without the lock.
+    progress: AtomicUsize,
+}
+
+impl Cycle {
+    pub fn new(threads: usize) -> Self {
+        Self {
+            state: Mutex::default(),
+            scratch: (0..threads).map(|_| Mutex::default()).collect(),
+            progress: AtomicUsize::new(0),
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.state().phase
+    }
+
+    /// The bytes that this cycle has marked.
+    pub fn progress(&self) -> usize {
+        self.progress.load(Relaxed)
+    }
+
+    /// Whether marking has done all that it can outside a pause.
+    pub fn awaits_remark(&self) -> bool {
+        let state = self.state();
+        state.phase.is_marking()
+            && state.greys.is_empty()
+            && state.discovered.is_empty()
+            && state.busy == 0
+    }
+
+    pub fn take_ended_phases(&self) -> Vec<(Phase, Duration)> {
+        take(&mut self.state().ended)
+    }
+
+    /// Takes what a young collection has found changed.
+    pub fn add_greys(&self, _: &Pause, mut greys: Vec<Task>) {
+        self.state().greys.append(&mut greys);
+    }
+
+    /// The initial mark. The cycle must be idle, and nothing young.
+    pub fn start(&self, pause: &Pause) {
+        let context = Context::new(pause.space(), true);
+        let mut leader = self.marker(&context, 0);
+        leader.add_roots(pause, &Pins::find(pause, Scope::All));
+        leader.finish();
+        let mut state = self.state();
+        state.marked = Marked::default();
+        self.progress.store(0, Relaxed);
+        state.absorb(context.take_results());
+        state.enter(Phase::Mark);
+    }
+
+    fn marker<'a>(&'a self, context: &'a Context<'a>, index: usize) -> Marker<'a, true, true> {
+        Marker::new(context, self.scratch[index].lock().unwrap())
+    }
+
+    /// Finishes marking and starts the sweep, unless `deadline` passes first. Nothing may be young.
+    pub fn remark(
+        &self,
+        pause: &Pause,
+        workers: &Workers,
+        deadline: Option<Instant>,
+    ) -> Option<Marked> {
+        let (space, mut state) = (pause.space(), self.state());
+        let context = Context::new(space, true);
+        let new_marker = |index| self.marker(&context, index);
+        let mut leader = new_marker(0);
+        leader.stack().append(&mut state.greys);
+        leader.stack().append(&mut state.callbacks);
+        leader.add_roots(pause, &Pins::find(pause, Scope::All));
+        leader.add_live_klasses(pause);
+        let soft_stamps = drain(workers, &mut leader, new_marker, deadline).then(|| {
+            leader.add_references(
+                take(&mut state.discovered).into_iter().chain(take(&mut state.undecided)),
+            );
+            trace_to_end(pause, workers, Scope::All, 0, &mut leader, new_marker)
+        });
+        leader.finish();
+        state.absorb(context.take_results());
+        self.progress.store(state.marked.bytes, Relaxed);
+        let soft_stamps = soft_stamps?;
+
+        space.live.swap(&space.marks);
+        space.old_bytes.store(state.marked.bytes, Relaxed);
+        let scratch: Vec<_> = self
+            .scratch
+            .iter()
+            .map(|scratch| take(&mut scratch.lock().unwrap().live_bytes))
+            .collect();
+        let live_bytes = |region: Region| {
+            let index = region.index(space.reserved().start);
+            (region, scratch.iter().filter_map(|counts| counts.get(index)).sum())
+        };
+        state.regions = withdraw_regions(pause, workers).into_iter().map(live_bytes).collect();
+        space.sweeping.store(true, Relaxed);
+        state.enter(Phase::Sweep);
+        Some(Marked { soft_stamps, ..take(&mut state.marked) })
+    }
+
+    /// Ends the cycle now: a sweep is finished, and marking is thrown away.
+    pub fn abandon(&self, pause: &Pause) {
+        let (space, mut state) = (pause.space(), self.state());
+        while matches!(state.phase, Phase::Sweep | Phase::Reset) {
+            Self::sweep(&mut state, space, usize::MAX);
+        }
+        if state.phase.is_marking() {
+            *state = State { ended: take(&mut state.ended), ..State::default() };
+            space.used_regions().for_each(|region| space.marks.clear_cards(region.range()));
+            self.scratch.iter().for_each(|scratch| scratch.lock().unwrap().live_bytes = Vec::new());
+            pause.klasses.borrow().iter().for_each(|klass| klass.forget_instances());
+        }
+    }
+
+    /// Does about `quota` tasks, and says whether there were any to be had. The caller is a running
+    /// mutator, or holds `Space::outside_pauses`.
+    pub fn step(&self, space: &Space, quota: usize) -> bool {
+        let mut state = self.state();
+        match state.phase {
+            Phase::Idle => return false,
+            Phase::Sweep | Phase::Reset => {
+                return Self::sweep(&mut state, space, quota.div_ceil(REGION_COST));
+            }
+            _ => {}
+        }
+        let Some(scratch) = self.scratch.iter().find_map(|scratch| scratch.try_lock().ok()) else {
+            return false;
+        };
+        // Half stays, so that others can go on if this thread loses its processor.
+        let (length, discovered) = (state.greys.len(), state.discovered.len());
+        let greys = state.greys.split_off(length - length.div_ceil(2).min(PACKET));
+        let precleans = length == 0 && state.busy == 0;
+        let references = state
+            .discovered
+            .split_off(discovered - if precleans { discovered.min(quota) } else { 0 });
+        if precleans && state.phase == Phase::Mark {
+            state.enter(Phase::Preclean);
+        }
+        if greys.is_empty() && references.is_empty() {
+            if precleans && state.phase == Phase::Preclean {
+                state.enter(Phase::AbortablePreclean);
+            }
+            return false;
+        }
+        state.busy += 1;
+        drop(state);
+
+        let context = Context::new(space, false);
+        let mut marker = Marker::<true, true>::new(&context, scratch);
+        *marker.stack() = greys;
+        let mut undecided = references;
+        undecided.retain(|&reference| !marker.preclean(reference));
+        marker.work::<true>(quota);
+        marker.finish();
+
+        let mut state = self.state();
+        state.absorb(context.take_results());
+        state.undecided.append(&mut undecided);
+        state.busy -= 1;
+        self.progress.store(state.marked.bytes, Relaxed);
+        true
+    }
+
+    fn sweep(state: &mut State, space: &Space, most: usize) -> bool {
+        let batch = &state.regions[state.done..];
+        let batch = &batch[..batch.len().min(most)];
+        state.done += batch.len();
+        if state.phase == Phase::Sweep {
+            let mut supply = space.supply();
+            for &(region, live_bytes) in batch {
+                space.regions.set_live_bytes(region, live_bytes as usize);
+                space.regions.set_barren(region, false);
+                supply.settle(space, region, false);
+            }
+        } else {
+            batch.iter().for_each(|(region, _)| space.marks.clear_cards(region.range()));
+        }
+        if state.done == state.regions.len() {
+            space.sweeping.store(false, Relaxed);
+            state.enter(if state.phase == Phase::Sweep { Phase::Reset } else { Phase::Idle });
+        }
+        true
+    }
+}

@@ -1,0 +1,310 @@
+//! One worker of a mark.
+//!
+//! 1. Scanning an object stacks its referents without looking at them, so that the cache misses
+//!    on an object and on its bit are both taken while it waits in the queue.
+//! 2. The worker that sets an object's bit counts it in its region, and scans it.
+//! 3. In a `CYCLE` the host may be writing to the slots, so a word may be stale, or torn from its
+//!    tag. It counts only if the live bitmap has an old object there. What it misses is logged.
+
+use super::Marked;
+use crate::mutator::Pause;
+use crate::object::{Klass, Klasses, ObjectRef, Reference, Shape, Slot, Strength};
+use crate::os::prefetch;
+use crate::registry::Scope;
+use crate::space::{Bitmap, Candidate, Decoder, LARGE_OBJECT, REGION_SIZE, Region, Space};
+use crate::trace::Pins;
+use crate::trace::tasks::{
+    self, CALLBACK, Found, RESCAN, SLICE, TAG, Task, Tracer, prefetch_object,
+};
+use crate::trace::weak::Leader;
+use crate::trace::workers::Scratch;
+use std::ops::Range;
+use std::sync::atomic::{Ordering::Acquire, fence};
+use std::sync::{Mutex, MutexGuard};
+
+/// What markers hand in.
+#[derive(Default)]
+pub struct Results<'a> {
+    pub marked: Marked,
+    pub found: Found<'a>,
+    pub unfinished: Vec<Task>,
+    /// Tasks that need a pause.
+    pub callbacks: Vec<Task>,
+}
+
+pub struct Context<'a> {
+    pub space: &'a Space,
+    /// Held around each trace callback. Outside a pause there is none, and they are put off.
+    host: Option<Mutex<()>>,
+    results: Mutex<Results<'a>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(space: &'a Space, in_pause: bool) -> Self {
+        Self { space, host: in_pause.then(Mutex::default), results: Mutex::default() }
+    }
+
+    pub fn take_results(&self) -> Results<'a> {
+        std::mem::take(&mut self.results.lock().unwrap())
+    }
+}
+
+pub struct Marker<'a, const GENERAL: bool, const CYCLE: bool> {
+    context: &'a Context<'a>,
+    space: &'a Space,
+    marks: &'a Bitmap,
+    /// The committed addresses when this marker was made. No later object is one that it needs.
+    end: usize,
+    decoder: Decoder<'a>,
+    has_barriers: bool,
+    klasses: Klasses<'a>,
+    /// An object's address is a task.
+    stack: Vec<Task>,
+    scratch: MutexGuard<'a, Scratch>,
+    marked: Marked,
+    found: Found<'a>,
+    callbacks: Vec<Task>,
+}
+
+impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
+    pub fn new(context: &'a Context<'a>, mut scratch: MutexGuard<'a, Scratch>) -> Self {
+        let (space, end) = (context.space, context.space.committed().end);
+        scratch.cover(space);
+        Self {
+            context,
+            space,
+            marks: if CYCLE { &space.marks } else { &space.live },
+            end,
+            decoder: if context.host.is_some() {
+                space.decoder().checking()
+            } else {
+                space.decoder()
+            },
+            has_barriers: space.has_barriers,
+            klasses: space.klasses(),
+            stack: Vec::new(),
+            scratch,
+            marked: Marked::default(),
+            found: Found::default(),
+            callbacks: Vec::new(),
+        }
+    }
+
+    pub fn add_roots(&mut self, pause: &Pause, pins: &Pins) {
+        self.stack.extend(pins.objects().iter().map(|object| object.address()));
+        pause.scan_roots(Scope::All, &mut |slot: Slot| self.push_unmarked(slot));
+    }
+
+    /// Stacks what the owned klasses hold, of those that are known to be live by now.
+    pub fn add_live_klasses(&mut self, pause: &Pause) {
+        for klass in pause.klasses.borrow().iter() {
+            if let Some(owner) =
+                klass.owner().filter(|&owner| klass.has_instances() || self.is_marked(owner))
+            {
+                let (first, count) = klass.layout.statics();
+                first.run(count).chain([owner]).for_each(|slot| self.push_unmarked(slot));
+            }
+        }
+    }
+
+    pub fn add_references(&mut self, references: impl Iterator<Item = Reference>) {
+        self.found.references.extend(references);
+    }
+
+    /// Traces through a reference that is already sure not to be cleared, and says whether it is.
+    pub fn preclean(&mut self, reference: Reference) -> bool {
+        let stays = reference.strength == Strength::TN_SOFT || self.is_marked(reference.referent());
+        if stays {
+            self.push(reference.referent().load());
+            self.push(reference.value().load());
+        }
+        stays
+    }
+
+    /// Also true of a word that is no reference.
+    fn is_marked(&self, slot: Slot) -> bool {
+        self.decoder
+            .decode::<GENERAL>(slot.load())
+            .is_none_or(|object| self.marks.get(object.address()))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, word: usize) {
+        if let Some(object) = self.decoder.decode::<GENERAL>(word) {
+            self.stack.push(object.address());
+        }
+    }
+
+    /// For long runs of slots, which often repeat themselves. Only in a pause.
+    #[inline(always)]
+    fn push_unmarked(&mut self, slot: Slot) {
+        if !self.is_marked(slot) {
+            self.push(slot.load());
+        }
+    }
+
+    /// Whether an old object starts at `address`, which a cycle cannot take on trust.
+    #[inline(always)]
+    fn is_old_object(&self, address: usize) -> bool {
+        let known = address < self.end && self.space.live.get(address);
+        fence(Acquire); // One that was born old had its header before its bit.
+        // SAFETY: a live bit marks an object.
+        known && unsafe { ObjectRef::at(address) }.header().is_old()
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, object: ObjectRef) {
+        let header = object.header();
+        let klass = self.klasses.of(header);
+        let size = object.size(header, klass);
+        // A cycle must leave alone the barrier bit of an object that is logged whole.
+        let reached = header.old(self.has_barriers && !CYCLE);
+        if header != reached {
+            self.marked.young_bytes += if header.is_old() { 0 } else { size };
+            object.set_mark(reached);
+            if header.is_awaited() {
+                self.found.awaited.push(object);
+            }
+        }
+        if klass.owned && klass.see_instance() {
+            self.found.klasses.push(klass);
+        }
+        self.scratch.count_live(self.space, object, size);
+        if CYCLE {
+            let large =
+                size > LARGE_OBJECT && self.space.regions.kind_at(object.address()).is_large_head();
+            self.marked.bytes += if large { size.next_multiple_of(REGION_SIZE) } else { size };
+        }
+        match klass.may_hold_references() {
+            true => self.scan(object, klass, size),
+            false => self.marked.unread_bytes += size.saturating_sub(64),
+        }
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, object: ObjectRef, klass: &Klass, size: usize) {
+        if klass.shape == Shape::Mask {
+            klass.each_masked_slot(object, |slot| self.push(slot.load()));
+        } else if GENERAL && klass.shape == Shape::Ambiguous && !klass.is_array() {
+            self.scan_words(object.address() + klass.payload_offset()..object.address() + size);
+        } else {
+            let offsets = tasks::split(&mut self.stack, &mut self.found, object, klass, size);
+            self.scan_offsets(object, klass, offsets);
+        }
+    }
+
+    /// Scans part of a block, in which any word may point into any object.
+    #[inline(always)]
+    fn scan_words(&mut self, bytes: Range<usize>) {
+        let (space, heap) = (self.space, self.space.committed());
+        let plain = !self.decoder.codec.is_tagged() && self.decoder.codec.displacement() == 0;
+        for word in Slot::words(bytes).map(Slot::load) {
+            let offset = word.wrapping_sub(heap.start);
+            if plain
+                && offset < heap.len()
+                && space.regions.block_list(Region::containing(word)).is_some()
+            {
+                space.block_at(word).inspect(|block| self.stack.push(block.address()));
+            } else if !plain || offset <= heap.len() {
+                self.push_candidates(word);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn push_candidates(&mut self, word: usize) {
+        Candidate::each(&self.decoder.codec, &self.space.committed(), word, |candidate| {
+            self.stack.extend(self.space.find_indexed(candidate).map(ObjectRef::address));
+        });
+    }
+
+    #[inline(never)]
+    fn scan_offsets(&mut self, object: ObjectRef, klass: &Klass, offsets: Range<usize>) {
+        if klass.shape == Shape::Ambiguous {
+            let (start, payload) = (object.address(), self.space.payload(object));
+            return self.scan_words(
+                payload.start.max(start + offsets.start)..payload.end.min(start + offsets.end),
+            );
+        }
+        let mut previous = 0;
+        klass.each_slot(object, offsets, |slot| {
+            let word = slot.load();
+            if std::mem::replace(&mut previous, word) != word {
+                self.push(word);
+            }
+        });
+    }
+}
+
+impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCLE> {
+    fn stack(&mut self) -> &mut Vec<Task> {
+        &mut self.stack
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, task: Task) {
+        prefetch_object(task);
+        prefetch(self.marks.address_of_word(task));
+        if CYCLE {
+            prefetch(self.space.live.address_of_word(task));
+        }
+    }
+
+    #[inline(always)]
+    fn work_on<const SHARED: bool>(&mut self, task: Task) {
+        if (!CYCLE || self.is_old_object(task)) && self.marks.set::<SHARED>(task) {
+            // SAFETY: the task was made from a reference.
+            self.reach(unsafe { ObjectRef::at(task) });
+        }
+    }
+
+    #[inline(never)]
+    fn work_on_bulk<const SHARED: bool>(&mut self, task: Task) {
+        if task & TAG == SLICE {
+            let (object, offsets) = tasks::slice(self.space, task);
+            return self.scan_offsets(object, self.klasses.of(object.header()), offsets);
+        }
+        // SAFETY: the other tasks are made from objects.
+        let object = unsafe { ObjectRef::at(task & !TAG) };
+        let klass = self.klasses.of(object.header());
+        match (task & TAG, &self.context.host) {
+            // If it is unmarked, it will be scanned when it is marked.
+            (RESCAN, _) if !self.marks.get(object.address()) => {}
+            (RESCAN, _) => self.scan(object, klass, self.klasses.size_of(object)),
+            (CALLBACK, None) => self.callbacks.push(task),
+            (CALLBACK, Some(host)) => {
+                let _one_at_a_time = host.lock().unwrap();
+                klass.trace(object, &mut |slot| self.push_unmarked(slot));
+            }
+            _ => unreachable!("a marker has no other tasks"),
+        }
+    }
+
+    fn finish(mut self) {
+        let mut results = self.context.results.lock().unwrap();
+        results.marked.add(&self.marked);
+        results.found.append(&mut self.found);
+        results.unfinished.append(&mut self.stack);
+        results.callbacks.append(&mut self.callbacks);
+    }
+}
+
+impl<'a, const GENERAL: bool, const CYCLE: bool> Leader<'a> for Marker<'a, GENERAL, CYCLE> {
+    fn survivor(&self, object: ObjectRef) -> Option<ObjectRef> {
+        self.marks.get(object.address()).then_some(object)
+    }
+
+    fn keep(&mut self, slot: Slot) {
+        self.decoder
+            .decode::<GENERAL>(slot.load())
+            .inspect(|object| self.work_on::<false>(object.address()));
+    }
+
+    fn take_found(&mut self) -> Found<'a> {
+        self.found.append(&mut self.context.results.lock().unwrap().found);
+        std::mem::take(&mut self.found)
+    }
+
+    // Nothing is young, and what weak processing stores is already marked.
+    fn wrote(&mut self, _: ObjectRef, _: bool) {}
+}
