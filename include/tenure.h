@@ -243,16 +243,18 @@ TN_INLINE void *tn_handle_get(const tn_handle *handle) { return (void *)*(const 
 /* Makes roots of the `count` variables whose addresses are in `slots`, until the frame is popped. */
 TN_INLINE void tn_frame_push(tn_mutator *mutator, tn_frame *frame, void *const *slots,
                              size_t count) {
-    frame->previous = mutator->frames;
+    tn_frame **innermost = mutator->frames;
+    frame->innermost = innermost;
+    frame->previous = *innermost;
     frame->slots = slots;
     frame->count = count;
     __asm__("" : "+r"(frame)); /* GCC would warn that a local's address outlives it. */
-    mutator->frames = frame;
+    *innermost = frame;
 }
 
 /* Pops `frame` and every frame pushed after it, such as those that a longjmp skipped. */
-TN_INLINE void tn_frame_pop(tn_mutator *mutator, tn_frame *frame) {
-    mutator->frames = frame->previous;
+static inline __attribute__((unused)) void tn_frame_pop(tn_frame *frame) {
+    *frame->innermost = frame->previous;
 }
 
 /* Makes the `size` bytes at `object`, in the caller's frame, a zeroed object of `klass` whose
@@ -264,29 +266,17 @@ TN_INLINE void tn_local_push(tn_mutator *mutator, tn_frame *frame, void *object,
     tn_frame_push(mutator, frame, (void *const *)object, ~size);
 }
 
-typedef struct {
-    tn_frame frame;
-    tn_mutator *mutator;
-} tn_scope_;
-
-static inline __attribute__((unused)) void tn_scope_end_(tn_scope_ *scope) {
-    tn_frame_pop(scope->mutator, &scope->frame);
-}
-
 /* TN_ROOTS(mutator, &a, &b) makes roots of initialised variables until the end of the block. */
 #define TN_ROOTS(mutator, ...) TN_ROOTS_(TN_JOIN_(tn_roots_, __COUNTER__), mutator, __VA_ARGS__)
-#define TN_ROOTS_(id, owner, ...)                                   \
-    void *const TN_JOIN_(id, _slots)[] = {__VA_ARGS__};             \
-    __attribute__((cleanup(tn_scope_end_))) tn_scope_ id;           \
-    id.mutator = (owner);                                           \
-    tn_frame_push(id.mutator, &id.frame, TN_JOIN_(id, _slots),      \
-                  sizeof TN_JOIN_(id, _slots) / sizeof(void *))
+#define TN_ROOTS_(id, mutator, ...)                        \
+    void *const TN_JOIN_(id, _slots)[] = {__VA_ARGS__};    \
+    __attribute__((cleanup(tn_frame_pop))) tn_frame id;    \
+    tn_frame_push((mutator), &id, TN_JOIN_(id, _slots), sizeof TN_JOIN_(id, _slots) / sizeof(void *))
 
 /* Declares `type *name`, an object on the stack until the end of the block. See tn_local_push. */
-#define TN_LOCAL(owner, type, name, klass)                                      \
-    type tn_local_##name, *const name = &tn_local_##name;                       \
-    __attribute__((cleanup(tn_scope_end_))) tn_scope_ tn_scope_##name;          \
-    tn_scope_##name.mutator = (owner);                                          \
-    tn_local_push(tn_scope_##name.mutator, &tn_scope_##name.frame, name, (klass), sizeof(type))
+#define TN_LOCAL(mutator, type, name, klass)                          \
+    type tn_local_##name, *const name = &tn_local_##name;             \
+    __attribute__((cleanup(tn_frame_pop))) tn_frame tn_frame_##name;  \
+    tn_local_push((mutator), &tn_frame_##name, name, (klass), sizeof(type))
 
 #endif

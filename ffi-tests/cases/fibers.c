@@ -16,7 +16,7 @@ static void keep_lists(fiber *self) {
         park(self);
         shake();
         CHECK(is_list(list, 20 + self->index + round));
-        tn_frame_pop(mutator, &frame);
+        tn_frame_pop(&frame);
     }
 }
 
@@ -61,7 +61,7 @@ static void resume_inner(fiber *self) {
 TEST(a_fiber_switches_straight_to_another, PRECISE, .stress = 10) {
     inner = start_fiber(keep_lists, 0);
     finish(start_fiber(resume_inner, 0));
-    CHECK(inner->finished && !mutator->frames);
+    CHECK(inner->finished && !*mutator->frames);
 }
 
 /* ---- Between threads ---- */
@@ -83,7 +83,7 @@ static void travel(fiber *self) {
         shake();
         CHECK(is_list(list, 40));
     }
-    tn_frame_pop(current_mutator(), &frame);
+    tn_frame_pop(&frame);
 }
 
 static void carry_traveller(size_t index) {
@@ -114,15 +114,15 @@ static void travel_inside_a_scope(fiber *self) {
         park(self);
         CHECK(is_list(list, 10));
     }
-    CHECK(!current_mutator()->frames);
+    CHECK(!*current_mutator()->frames);
 }
 
 TEST(a_scope_of_roots_may_end_on_another_thread, PRECISE, .stress = 10) {
     pair *own = new_pair(1);
     TN_ROOTS(mutator, &own);
-    tn_frame *innermost = mutator->frames;
+    tn_frame *innermost = *mutator->frames;
     send_traveller(travel_inside_a_scope);
-    CHECK(mutator->frames == innermost && is_pair(own, 1));
+    CHECK(*mutator->frames == innermost && is_pair(own, 1));
 }
 
 static atomic_int stage;

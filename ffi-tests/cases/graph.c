@@ -122,7 +122,7 @@ static void play_round(size_t thread) {
 
     if (way == 1) FOR(i, LOCALS) CHECK(tn_thread_root_remove(mutator, slots[i]));
     tn_thread_set_scanner(mutator, NULL, NULL);
-    tn_frame_pop(mutator, &frame);
+    tn_frame_pop(&frame);
 }
 
 static void run_round(size_t size, bool hoarding) {

@@ -15,7 +15,7 @@ static void check_a_locals_fields_are_roots_until_its_block_ends(void) {
         CHECK(local->head == encode(watched(weak), 1) && local->value == number);
     }
     collect_full();
-    CHECK(!mutator->frames && !watched(weak) == collects());
+    CHECK(!*mutator->frames && !watched(weak) == collects());
 }
 
 TEST_ENCODINGS(a_locals_fields_are_roots_until_its_block_ends, PRECISE, .stress = 1)

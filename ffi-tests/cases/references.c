@@ -221,7 +221,7 @@ TEST(soft_references_are_cleared_least_recently_used_first, FREES, .options = "-
         TN_STORE(mutator, hoard, at[hoarded], new_array(bytes_klass, SIZE));
         size_t before = cleared;
         while (tn_queue_poll(mutator, queue)) cleared++;
-        CHECK_THAT(cleared - before, <=, CACHED / 8);
+        CHECK_THAT(cleared - before, <=, CACHED / 4 + CACHED / 8); /* Ahead of need, and on it. */
         FOR(i, CACHED) CHECK_EQ(!watched(arrays[uses[i]]), i < cleared);
     }
 }

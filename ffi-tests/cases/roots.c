@@ -161,7 +161,7 @@ static void recurse_with_frames(uint64_t depth) {
 
 TEST(frames_nest, PRECISE, .stress = 5) {
     recurse_with_frames(200);
-    CHECK(!mutator->frames);
+    CHECK(!*mutator->frames);
 }
 
 TEST(a_frame_ends_with_its_block, STRICT, .stress = 1) {
@@ -187,7 +187,7 @@ TEST(popping_a_frame_drops_those_that_longjmp_skipped, PRECISE | COLLECTS, .stre
     tn_frame marker;
     tn_frame_push(mutator, &marker, NULL, 0);
     if (!setjmp(handler)) throw_from_a_frame();
-    tn_frame_pop(mutator, &marker);
+    tn_frame_pop(&marker);
     scrub_stack();
     CHECK(!big_object_lives());
     shake();

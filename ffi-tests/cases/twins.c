@@ -27,8 +27,8 @@ TEST(twins_allocate_and_root, PRECISE, .stress = 1) {
     CHECK_EQ(TWIN(tn_array_length)(array), 7);
     CHECK_EQ(TWIN(tn_handle_get)(handle), array);
     TWIN(tn_keep_alive)(array);
-    TWIN(tn_frame_pop)(mutator, &frame);
-    CHECK(!mutator->frames);
+    TWIN(tn_frame_pop)(&frame);
+    CHECK(!*mutator->frames);
     CHECK_REFUSED(TWIN(tn_alloc_array)(mutator, vector_klass, SIZE_MAX), "overflows");
 }
 
@@ -91,5 +91,5 @@ TEST(the_twin_makes_a_local_object, PRECISE, .stress = 1) {
     local.head = new_pair(1);
     shake();
     CHECK(is_pair(local.head, 1));
-    tn_frame_pop(mutator, &frame);
+    tn_frame_pop(&frame);
 }

@@ -30,7 +30,7 @@ template <typename Thrown, typename Action> Thrown thrown_by(Action action) {
     try {
         action();
     } catch (Thrown thrown) {
-        CHECK(!mutator->frames);
+        CHECK(!*mutator->frames);
         return thrown;
     }
     fail(__LINE__, "nothing was thrown");

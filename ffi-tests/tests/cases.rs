@@ -11,11 +11,17 @@ const SIGABRT: i32 = 6;
 const SIGALRM: i32 = 14;
 
 /// Each collector's name, its options, and the needs of a case that it meets.
-const COLLECTORS: [(&str, &str, &[&str]); 6] = [
+const COLLECTORS: [(&str, &str, &[&str]); 8] = [
     ("parallel", "", MOVING),
     ("parallel4", "-XX:+UseParallelGC -XX:ParallelGCThreads=4", MOVING),
     ("serial", "-XX:+UseSerialGC", MOVING),
     ("unmoving4", "-XX:-MoveObjects -XX:ParallelGCThreads=4", &["collects", "generations"]),
+    ("cms", "-XX:+UseConcMarkSweepGC", MOVING),
+    (
+        "cms-busy",
+        "-XX:+UseConcMarkSweepGC -XX:CMSInitiatingOccupancyFraction=0 -XX:ConcGCThreads=2",
+        MOVING,
+    ),
     ("marksweep", "-XX:+UseMarkSweepGC", &["collects", "blocks"]),
     ("epsilon", "-XX:+UseEpsilonGC", &["blocks"]),
 ];

@@ -45,7 +45,7 @@ fn every_struct_agrees() {
     let mut compared = compare! {
         tn_header = Header { mark host klass }
         tn_array_header = ArrayHeader { header length }
-        tn_frame = Frame { previous slots count }
+        tn_frame = Frame { innermost previous slots count }
         tn_mutator = MutatorPrefix { top limit poll heap_base heap_size cards frames free_blocks }
         tn_klass = KlassPrefix { header inline_size inline_length fixed_size element_size }
         tn_encoding = EncodingDesc { box_mask box_value tag_mask reference_tags displacement }
@@ -63,6 +63,7 @@ fn every_struct_agrees() {
             young_pause_ns full_pause_ns longest_pause_ns
             tlab_refills shared_allocations worker_threads
             pending_finalizers external metaspace_used klasses_loaded klasses_unloaded
+            cycle_pauses cycle_pause_ns cycles concurrent_mode_failures assists
         }
     };
     let opaque = ["tn_fiber", "tn_handle", "tn_heap", "tn_visitor", "tn_weak"];

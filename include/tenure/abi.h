@@ -45,15 +45,37 @@ typedef enum tn_oom_cause {
 } tn_oom_cause;
 
 /**
+ * Why the weak hook is being called.
+ */
+typedef enum tn_weak_phase {
+  /**
+   * Keep more alive with `tn_visit`, such as the values of keys that survive. Called again until
+   * a call keeps nothing new; and so again after `TN_WEAK_CLEAR`, if anything is revived.
+   */
+  TN_WEAK_MARK,
+  /**
+   * Called once, when weak references are cleared: before finalizers revive their objects. The
+   * hook may revive objects of its own here.
+   */
+  TN_WEAK_CLEAR,
+  /**
+   * Nothing more can be kept. Pass every slot to `tn_survives` exactly once, those that were
+   * kept too, and drop the ones that fail. Compaction and the verifier each call this again.
+   */
+  TN_WEAK_SWEEP,
+} tn_weak_phase;
+
+/**
  * How a reference object holds its referent.
  */
 typedef enum tn_strength {
   /**
-   * Kept until memory runs out, and then cleared, least recently used first.
+   * Kept until the heap is nearly full, and then cleared, least recently used first.
    */
   TN_SOFT,
   /**
    * Cleared once nothing stronger reaches the referent, before any finalizer can revive it.
+   * One that is itself revived with its referent is not.
    */
   TN_WEAK,
   /**
@@ -66,27 +88,6 @@ typedef enum tn_strength {
    */
   TN_EPHEMERON,
 } tn_strength;
-
-/**
- * Why the weak hook is being called.
- */
-typedef enum tn_weak_phase {
-  /**
-   * Keep more alive with `tn_visit`, such as the values of keys that survive. Called again until
-   * a call keeps nothing new, both before and after `TN_WEAK_CLEAR`.
-   */
-  TN_WEAK_MARK,
-  /**
-   * Called once, when weak references are cleared: before finalizers revive their objects. The
-   * hook may revive objects of its own here.
-   */
-  TN_WEAK_CLEAR,
-  /**
-   * Nothing more can be kept. Pass every slot to `tn_survives` exactly once, those that were
-   * kept too, and drop the ones that fail. One collection may call this several times.
-   */
-  TN_WEAK_SWEEP,
-} tn_weak_phase;
 
 /**
  * A stack of the host's that threads switch to.
@@ -118,6 +119,10 @@ typedef struct tn_weak tn_weak;
  * A shadow-stack frame, filled in by `tn_frame_push`.
  */
 typedef struct tn_frame {
+  /**
+   * Its stack's, since a fiber may be on another thread by the time that it is popped.
+   */
+  struct tn_frame **innermost;
   struct tn_frame *previous;
   /**
    * The addresses of `count` variables; or a local object, and then `count` is `~size`.
@@ -152,9 +157,9 @@ typedef struct tn_mutator {
    */
   const uint64_t *cards;
   /**
-   * The innermost shadow-stack frame.
+   * Where the stack that the thread is on keeps its innermost shadow-stack frame.
    */
-  struct tn_frame *frames;
+  struct tn_frame **frames;
   /**
    * The first free block of each size and kind, or 0.
    */
@@ -296,7 +301,7 @@ typedef struct tn_stats {
    */
   uint64_t shared_allocations;
   /**
-   * The helper threads that collections have started.
+   * The helper and background threads that collections have started.
    */
   uint64_t worker_threads;
   /**
@@ -313,6 +318,23 @@ typedef struct tn_stats {
   uint64_t metaspace_used;
   uint64_t klasses_loaded;
   uint64_t klasses_unloaded;
+  /**
+   * A concurrent cycle's initial marks and remarks, and their time.
+   */
+  uint64_t cycle_pauses;
+  uint64_t cycle_pause_ns;
+  /**
+   * The concurrent cycles that finished marking.
+   */
+  uint64_t cycles;
+  /**
+   * The cycles that lack of room cut short with a full collection.
+   */
+  uint64_t concurrent_mode_failures;
+  /**
+   * The steps of a cycle that allocating threads took because it was behind.
+   */
+  uint64_t assists;
 } tn_stats;
 
 /**
@@ -538,8 +560,9 @@ void *tn_malloc_uncollectable(struct tn_mutator *mutator, size_t size);
 void *tn_realloc(struct tn_mutator *mutator, void *block, size_t size);
 
 /**
- * Frees a block and cancels its finalizers. A block of up to 32 KiB can be reused at once, and a
- * larger one after a collection. NULL is ignored. Never collects.
+ * Frees a block, with its finalizers and pins. Its memory is reused at once, or after a collection
+ * if it is over 32 KiB or was ever given to a call that keeps track of it. NULL is ignored. Never
+ * collects.
  */
 void tn_free(struct tn_mutator *mutator, void *block);
 
@@ -577,7 +600,8 @@ bool tn_unpin(struct tn_mutator *mutator, void *object);
 
 /**
  * Registers the host's `bytes` at `stack` as a fiber's stack. What it holds, and its shadow-stack
- * frames, are roots until `tn_fiber_free`. Never collects.
+ * frames, are roots until `tn_fiber_free`. Until it first runs, that means its top 1 KiB. Never
+ * collects.
  */
 struct tn_fiber *tn_fiber_new(struct tn_heap *heap, void *stack, size_t bytes);
 
@@ -590,7 +614,8 @@ bool tn_fiber_free(struct tn_heap *heap, struct tn_fiber *fiber);
  * Parks the stack that this thread is on and calls `function(argument)`, which must switch to the
  * fiber `to`, or for NULL to the thread's own stack. When some thread switches back, it returns
  * that thread's mutator, to be used from then on. Returns NULL, without switching, if a thread is
- * already on `to`. Never collects by itself.
+ * already on `to`. Never collects by itself. The stack counts as parked from just before the call,
+ * so the host must keep other threads from resuming or freeing it until the switch is complete.
  */
 struct tn_mutator *tn_fiber_switch(struct tn_mutator *mutator,
                                    struct tn_fiber *to,
@@ -650,11 +675,13 @@ size_t tn_finalizers_run(struct tn_mutator *mutator, size_t most);
 void tn_finalizers_queue_all(struct tn_mutator *mutator);
 
 /**
- * Says that `object` owns `bytes` more outside the heap, or fewer if negative. They count toward
- * starting a collection, and toward `MaxDirectMemorySize`, until the object is gone. Returns false,
+ * Says that `object` owns `bytes` more outside the heap, or gives some of those back if negative.
+ * They count toward starting a collection, and toward `MaxDirectMemorySize`, until the object is gone. Returns false,
  * having counted nothing, if they would pass that limit. May collect; `object` stays in place.
  */
-bool tn_external_add(struct tn_mutator *mutator, void *object, ptrdiff_t bytes);
+bool tn_external_add(struct tn_mutator *mutator,
+                     void *object,
+                     ptrdiff_t bytes);
 
 /**
  * Creates a heap from HotSpot-style options, or NULL for none, and then from `$TENURE_OPTIONS`.
@@ -684,6 +711,13 @@ void tn_heap_stats_sized(struct tn_heap *heap, struct tn_stats *stats, size_t si
  * Collects now, unless `-XX:+DisableExplicitGC` is set.
  */
 void tn_collect(struct tn_mutator *mutator, enum tn_collection kind);
+
+/**
+ * Drives a concurrent cycle from this thread: starts one if there is none, or else does its next
+ * pause or about `work` objects' worth of it. Returns whether the cycle is still under way. On a
+ * collector without cycles it is a full collection, and returns false. It counts as explicit.
+ */
+bool tn_collect_step(struct tn_mutator *mutator, size_t work);
 
 /**
  * `tn_klass_new`, given the size of the host's `tn_klass_desc`.
@@ -856,13 +890,14 @@ void *tn_call_blocking(struct tn_mutator *mutator, tn_callback function, void *a
 void *tn_call_unblocked(struct tn_mutator *mutator, tn_callback function, void *argument);
 
 /**
- * Makes a reference object that holds `referent` with the given strength and `value` strongly, or
- * for an ephemeron as long as the referent lives. When the collector clears it, it joins `queue`,
- * unless that is NULL. The result is an object like any other, which the host must keep alive and
- * may write `host` bits in. May collect; the arguments are safe meanwhile.
+ * Makes a reference object that holds `referent` with a `tn_strength`, and `value` strongly, or for
+ * an ephemeron as long as the referent lives. Those two are slot values; `queue` is an object or
+ * NULL, and the reference joins it when the collector clears it. The result is an object like any
+ * other, which the host must keep alive and may write `host` bits in. May collect; the arguments
+ * are safe meanwhile.
  */
 void *tn_ref_new(struct tn_mutator *mutator,
-                 enum tn_strength strength,
+                 uint32_t strength,
                  void *referent,
                  void *value,
                  void *queue);

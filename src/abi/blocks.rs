@@ -52,8 +52,9 @@ pub unsafe extern "C-unwind" fn tn_realloc(
     }
 }
 
-/// Frees a block and cancels its finalizers. A block of up to 32 KiB can be reused at once, and a
-/// larger one after a collection. NULL is ignored. Never collects.
+/// Frees a block, with its finalizers and pins. Its memory is reused at once, or after a collection
+/// if it is over 32 KiB or was ever given to a call that keeps track of it. NULL is ignored. Never
+/// collects.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_free(mutator: *mut MutatorPrefix, block: *mut c_void) {
     if !block.is_null() {

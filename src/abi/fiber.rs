@@ -10,7 +10,8 @@ use std::ffi::c_void;
 pub type SwitchFn = Option<unsafe extern "C" fn(argument: *mut c_void)>;
 
 /// Registers the host's `bytes` at `stack` as a fiber's stack. What it holds, and its shadow-stack
-/// frames, are roots until `tn_fiber_free`. Never collects.
+/// frames, are roots until `tn_fiber_free`. Until it first runs, that means its top 1 KiB. Never
+/// collects.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fiber_new(
     heap: *mut Heap,
@@ -32,7 +33,8 @@ pub unsafe extern "C" fn tn_fiber_free(heap: *mut Heap, fiber: *mut Fiber) -> bo
 /// Parks the stack that this thread is on and calls `function(argument)`, which must switch to the
 /// fiber `to`, or for NULL to the thread's own stack. When some thread switches back, it returns
 /// that thread's mutator, to be used from then on. Returns NULL, without switching, if a thread is
-/// already on `to`. Never collects by itself.
+/// already on `to`. Never collects by itself. The stack counts as parked from just before the call,
+/// so the host must keep other threads from resuming or freeing it until the switch is complete.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fiber_switch(
     mutator: *mut MutatorPrefix,

@@ -3,6 +3,7 @@
 use super::oom::may_run_out;
 use super::with_mutator;
 use crate::error::without_unwinding;
+use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use crate::registry::Action;
 use std::ffi::c_void;
@@ -80,11 +81,22 @@ pub unsafe extern "C-unwind" fn tn_finalizers_run(
     mutator: *mut MutatorPrefix,
     most: usize,
 ) -> usize {
+    let has_work = |_: &_, heap: &Heap| {
+        Ok((heap.registry().queued() != 0).then_some(std::ptr::from_ref(heap)))
+    };
+    // SAFETY: the caller's contract.
+    let Some(heap) = without_unwinding(|| unsafe { with_mutator(mutator, has_work) }) else {
+        return 0;
+    };
     for count in 0..most {
-        // SAFETY: the caller's contract.
-        let next = unsafe {
-            without_unwinding(|| with_mutator(mutator, |_, heap| Ok(heap.next_final_action())))
-        };
+        // SAFETY: the heap outlasts the call.
+        let heap = unsafe { &*heap };
+        // A function may have parked this fiber, and another thread resumed it.
+        let Some(mutator) = heap.world().own_mutator() else { return count };
+        let (mutator, next) = (
+            std::ptr::from_ref(mutator).cast_mut().cast(),
+            without_unwinding(|| heap.next_final_action()),
+        );
         let Some((object, Action { function, data, resurrects })) = next else { return count };
         // SAFETY: `add` stored a function of that type, and this frame has nothing to drop.
         unsafe {
@@ -110,8 +122,8 @@ pub unsafe extern "C" fn tn_finalizers_queue_all(mutator: *mut MutatorPrefix) {
     unsafe { with_mutator(mutator, |_, heap| Ok(heap.registry().queue_all_final_actions())) }
 }
 
-/// Says that `object` owns `bytes` more outside the heap, or fewer if negative. They count toward
-/// starting a collection, and toward `MaxDirectMemorySize`, until the object is gone. Returns false,
+/// Says that `object` owns `bytes` more outside the heap, or gives some of those back if negative.
+/// They count toward starting a collection, and toward `MaxDirectMemorySize`, until the object is gone. Returns false,
 /// having counted nothing, if they would pass that limit. May collect; `object` stays in place.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_external_add(

@@ -155,15 +155,15 @@ unsafe extern "C" fn tn_frame_push(
 ) {
     // SAFETY: the caller's contract.
     unsafe {
-        frame.write(Frame { previous: (*mutator).frames, slots, count });
-        (*mutator).frames = frame;
+        let innermost = (*mutator).frames;
+        frame.write(Frame { innermost, previous: innermost.replace(frame), slots, count });
     }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn tn_frame_pop(mutator: *mut MutatorPrefix, frame: *mut Frame) {
+unsafe extern "C" fn tn_frame_pop(frame: *mut Frame) {
     // SAFETY: the caller's contract.
-    unsafe { (*mutator).frames = (*frame).previous }
+    unsafe { *(*frame).innermost = (*frame).previous }
 }
 
 #[unsafe(no_mangle)]

@@ -12,14 +12,15 @@ use std::ffi::c_void;
 /// A handle that does not keep its object alive.
 pub struct Weak;
 
-/// Makes a reference object that holds `referent` with the given strength and `value` strongly, or
-/// for an ephemeron as long as the referent lives. When the collector clears it, it joins `queue`,
-/// unless that is NULL. The result is an object like any other, which the host must keep alive and
-/// may write `host` bits in. May collect; the arguments are safe meanwhile.
+/// Makes a reference object that holds `referent` with a `tn_strength`, and `value` strongly, or for
+/// an ephemeron as long as the referent lives. Those two are slot values; `queue` is an object or
+/// NULL, and the reference joins it when the collector clears it. The result is an object like any
+/// other, which the host must keep alive and may write `host` bits in. May collect; the arguments
+/// are safe meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_ref_new(
     mutator: *mut MutatorPrefix,
-    strength: Strength,
+    strength: u32,
     referent: *mut c_void,
     value: *mut c_void,
     queue: *mut c_void,
@@ -30,7 +31,7 @@ pub unsafe extern "C-unwind" fn tn_ref_new(
             Ok(heap
                 .new_reference(
                     mutator,
-                    strength,
+                    Strength::from_number(strength)?,
                     referent as usize,
                     value as usize,
                     queue as usize,
@@ -122,7 +123,11 @@ pub unsafe extern "C" fn tn_weak_new(mutator: *mut MutatorPrefix, value: *mut c_
     // SAFETY: the caller's contract.
     unsafe {
         with_mutator(mutator, |_, heap| {
-            Ok(heap.registry().weak_handles().add(value as usize).cast())
+            Ok(heap
+                .registry()
+                .weak_handles()
+                .add(heap.world().space().register_word(value as usize))
+                .cast())
         })
     }
 }

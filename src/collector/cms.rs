@@ -1,11 +1,11 @@
 //! The CMS collector: scavenge the young, and collect the old in a cycle beside the host.
 //!
 //! 1. A cycle starts when what it is expected to see promoted would fill old space.
-//! 2. Its two pauses each take the place of a young collection, or follow one, and leave nothing
-//!    young.
+//! 2. Its two pauses each follow a young collection, and leave nothing young.
 //! 3. Marking is paced to end as old space fills. If it is late the heap grows past its capacity,
 //!    so only `-Xmx` can force the full collection.
 
+use super::adaptive::BASE_EDEN;
 use super::generations::{Compaction, Generations};
 use super::{Cause, Collector, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
@@ -13,7 +13,6 @@ use crate::options::Given;
 use crate::os;
 use crate::space::Space;
 use crate::trace::{Background, Phase, ScavengePlan};
-use std::mem::take;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -33,12 +32,13 @@ pub struct Cms {
     heap: Generations,
     background: Arc<Background>,
     given: Given,
-    /// Whether the young collection just chosen is to be followed by the remark.
-    remark_is_next: bool,
+    /// The cycle's pause that is to follow the young collection just chosen.
+    next: Option<Depth>,
     /// How long the next remark may mark for. It doubles each time that one gives up.
     remark_budget: Duration,
+    promoted_in_cycle: usize,
     fulls_since_compaction: usize,
-    /// Bytes a second: a decaying maximum of old space's growth, and the last cycle's marking.
+    /// Bytes a second: old space's recent growth, and the last cycle's marking.
     growth_speed: f64,
     marking_speed: f64,
     /// The share of eden that recent young collections promoted.
@@ -57,8 +57,9 @@ impl Cms {
             background: Background::new(threads, heap.workers.count().max(threads + ASSISTANTS)),
             heap,
             given,
-            remark_is_next: false,
+            next: None,
             remark_budget: Duration::ZERO,
+            promoted_in_cycle: 0,
             fulls_since_compaction: 0,
             growth_speed: 0.0,
             marking_speed: FIRST_MARKING_SPEED,
@@ -67,9 +68,15 @@ impl Cms {
         }
     }
 
+    /// An adaptive eden gives way as old space fills.
+    fn old_capacity(&self) -> usize {
+        let Sizes { old, eden, flexible, .. } = self.heap.sizes;
+        old + if flexible { eden.saturating_sub(BASE_EDEN) } else { 0 }
+    }
+
     fn is_time_to_start(&self, space: &Space) -> bool {
         let (used, capacity) =
-            (space.old_bytes() + self.heap.average_promoted, self.heap.sizes.old);
+            (space.old_bytes() + self.heap.average_promoted, self.old_capacity());
         let promoted_meanwhile = self.growth_speed * used as f64 / self.marking_speed * SAFETY;
         used * 100 >= capacity * self.given.cms_occupancy.unwrap_or(DEFAULT_OCCUPANCY)
             || self.given.cms_occupancy_only != Some(true)
@@ -81,7 +88,7 @@ impl Cms {
         let (used, sizes) = (space.old_bytes(), &self.heap.sizes);
         // Past the capacity there is a little grace, but none past the limit.
         let grace = (used / 16).min(space.max_bytes.saturating_sub(used + 2 * sizes.eden) / 2);
-        let room = sizes.old.saturating_sub(used).max(grace);
+        let room = self.old_capacity().saturating_sub(used).max(grace);
         let allocation =
             (room as f64 / self.promotion_share.max(0.01)).max(sizes.eden as f64 / 2.0);
         let work =
@@ -101,6 +108,7 @@ impl Cms {
         let scavenged = self.heap.scavenge(pause, &plan);
         cycle.add_greys(pause, scavenged.changed);
         let promoted = scavenged.promoted.iter().sum();
+        self.promoted_in_cycle += promoted;
         if allocated != 0 {
             self.promotion_share =
                 (self.promotion_share + promoted as f64 / allocated as f64) / 2.0;
@@ -109,13 +117,13 @@ impl Cms {
     }
 
     fn young_collection(&mut self, pause: &Pause, request: Request) -> Outcome {
-        let (mut plan, remark) = (self.heap.plan(pause.space()), take(&mut self.remark_is_next));
-        if remark {
+        let (mut plan, next) = (self.heap.plan(pause.space()), self.next.take());
+        if next == Some(Depth::Remark) {
             plan.tenuring_threshold = 0;
         }
         let outcome = self.scavenge(pause, plan, self.given.use_par_new);
         let failure = outcome.promotion_failed.then_some((Depth::Full, Cause::PromotionFailure));
-        Outcome { sequel: failure.or(remark.then_some((Depth::Remark, request.cause))), ..outcome }
+        Outcome { sequel: failure.or(next.map(|depth| (depth, request.cause))), ..outcome }
     }
 
     /// Empties the young generation, if a young collection has not just done so.
@@ -130,11 +138,12 @@ impl Cms {
         self.scavenge(pause, plan, parallel)
     }
 
-    fn initial_mark(&mut self, pause: &Pause) -> Outcome {
+    fn initial_mark(&mut self, pause: &Pause, request: Request) -> Outcome {
         self.background.cycle.abandon(pause); // The last one may still be sweeping.
         let outcome = self.promote_in_place(pause, self.given.cms_parallel_initial_mark);
-        self.background.cycle.start(pause);
+        self.background.cycle.start(pause, request.soft_cutoff);
         self.background.take_work_time();
+        self.promoted_in_cycle = 0;
         self.remark_budget =
             Duration::from_millis(self.given.max_pause_millis.unwrap_or_default() as u64);
         outcome
@@ -152,7 +161,11 @@ impl Cms {
             self.marking_speed = marked.bytes as f64 / work;
         }
         self.heap.adaptive.iter_mut().for_each(|adaptive| adaptive.pacer.paused += work);
-        self.heap.resize(pause, &marked, marked.bytes, request);
+        // What was promoted during the cycle was marked whether or not it has died, so it needs room
+        // but earns no headroom.
+        let floating = self.promoted_in_cycle.min(marked.bytes);
+        let bytes = request.bytes + floating / 2 * 3 + self.heap.sizes.eden;
+        self.heap.resize(pause, &marked, marked.bytes - floating, Request { bytes, ..request });
         self.heap.divide(pause.space());
         Outcome { ended_marking: true, soft_stamps: marked.soft_stamps, ..outcome }
     }
@@ -186,28 +199,33 @@ impl Collector for Cms {
         let (cycle, phase) = (&self.background.cycle, self.background.cycle.phase());
         let asked =
             request.depth == Depth::Step || request.depth == Depth::Full && is_urgent(request);
-        // An initial mark moves nothing, so stress runs only some of its collections as one.
-        let stressed =
-            request.cause == Cause::Stress && space.epoch.load(Relaxed).is_multiple_of(3);
-        let depth = match request.depth {
-            Depth::Compacting => Depth::Compacting,
-            _ if phase.is_marking() && (asked || cycle.awaits_remark()) => {
-                self.remark_is_next = self.given.cms_scavenge_before_remark.unwrap_or(true);
-                if self.remark_is_next { Depth::Young } else { Depth::Remark }
+        // A young collection that the host asks for is only that, unless nothing else collects.
+        let may_advance =
+            request.cause != Cause::Explicit || space.old_bytes() > self.heap.sizes.capacity;
+        let starts = request.cause == Cause::Stress || self.is_time_to_start(space);
+        self.next = match request.depth {
+            Depth::Compacting => return Some(request),
+            _ if phase.is_marking() => {
+                (asked || may_advance && cycle.awaits_remark()).then_some(Depth::Remark)
             }
-            _ if asked || phase == Phase::Idle && (stressed || self.is_time_to_start(space)) => {
-                Depth::InitialMark
-            }
-            _ => Depth::Young,
+            _ => (asked || may_advance && phase == Phase::Idle && starts)
+                .then_some(Depth::InitialMark),
         };
-        Some(Request { depth, ..request })
+        let skips_young = match self.next {
+            Some(Depth::Remark) => self.given.cms_scavenge_before_remark == Some(false),
+            _ => asked,
+        };
+        Some(Request {
+            depth: self.next.take_if(|_| skips_young).unwrap_or(Depth::Young),
+            ..request
+        })
     }
 
     fn collect(&mut self, pause: &Pause, request: Request) -> Outcome {
         let (space, (since, old_before)) = (pause.space(), self.last_pause);
         let outcome = match request.depth {
             Depth::Young => self.young_collection(pause, request),
-            Depth::InitialMark => self.initial_mark(pause),
+            Depth::InitialMark => self.initial_mark(pause, request),
             Depth::Remark => self.remark(pause, request),
             _ => self.full_collection(pause, request),
         };

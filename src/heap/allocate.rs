@@ -120,7 +120,11 @@ impl Heap {
     fn at_limit(&self) -> (Shortage, String) {
         (
             Shortage::TN_OOM_HEAP_SPACE,
-            format!("the heap's limit is {} (-Xmx)", size_text(self.space().max_bytes)),
+            format!(
+                "the heap's limit is {} (-Xmx), and objects take {}k of it",
+                size_text(self.space().max_bytes),
+                self.stats().used >> 10
+            ),
         )
     }
 
@@ -166,11 +170,11 @@ impl Heap {
         let large = size > LARGE_OBJECT;
         let bytes = if large { size.next_multiple_of(REGION_SIZE) } else { size };
         if self.is_born_old(order) {
-            if !insist && space.old_bytes() + bytes > space.old_limit.load(Relaxed) {
-                if !(space.flexible.load(Relaxed) && space.eden.claim(bytes, false)) {
-                    return Ok(None);
-                }
-                space.eden.count_unused(bytes);
+            if !insist
+                && space.old_bytes() + bytes > space.old_limit.load(Relaxed)
+                && !(space.flexible.load(Relaxed) && space.eden.charge(bytes, false))
+            {
+                return Ok(None);
             }
             let object = match large {
                 true => Some(space.allocate_large(klass, length, size, Purpose::Old)?),

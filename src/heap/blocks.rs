@@ -6,12 +6,11 @@ use crate::error::{Result, ensure};
 use crate::mutator::Mutator;
 use crate::object::{ObjectRef, Shape, Span, WORD};
 use crate::options::CollectorKind;
-use crate::space::{Region, block_list};
+use crate::space::{FREED, REGISTERED, Region, UNCOLLECTABLE, block_list};
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
-/// In the host's bits of a block's header, which no host sees.
-const UNCOLLECTABLE: u16 = 1;
+/// A displaced reference to an object that ends a region must stop short of the next one's blocks.
+const MAX_DISPLACEMENT: usize = 2 * WORD;
 
 impl Heap {
     #[inline(always)]
@@ -21,6 +20,10 @@ impl Heap {
             "a block that may hold pointers takes no barriers, so it needs -XX:+UseMarkSweepGC or \
              -XX:+UseEpsilonGC, not -XX:+Use{:?}GC; tn_malloc_atomic works with every collector",
             self.kind
+        );
+        ensure!(
+            self.space().codec().displacement() <= MAX_DISPLACEMENT,
+            "blocks need an encoding whose displacement is at most {MAX_DISPLACEMENT}"
         );
         let list = block_list(size, atomic);
         let klass = self.space().block_klass(list, atomic)?;
@@ -42,8 +45,7 @@ impl Heap {
 
     pub(crate) fn allocate_uncollectable(&self, mutator: &Mutator, size: usize) -> Result<usize> {
         let block = self.new_block(mutator, size, false)?;
-        block.set_host_bits(UNCOLLECTABLE);
-        self.registry().pinned().pin(self.space(), block);
+        self.space().set_uncollectable(block);
         Ok(self.space().payload(block).start)
     }
 
@@ -68,20 +70,17 @@ impl Heap {
 
     pub(crate) fn free_block(&self, mutator: &Mutator, pointer: usize) -> Result<()> {
         let (space, block) = (self.space(), self.block_starting_at(pointer)?);
-        if block.header().host_bits() == UNCOLLECTABLE {
-            block.set_host_bits(0);
-            self.registry().pinned().unpin(space, block)?;
-        }
-        if self.has_final_actions.load(Relaxed) {
+        let (bits, klass) = (block.header().host_bits(), space.klasses().of(block.header()));
+        let waits = bits & (REGISTERED | FREED) != 0 || klass.is_array();
+        if bits & REGISTERED != 0 {
             self.cancel_final_actions(pointer)?;
+            while self.unpin(pointer).is_ok() {}
         }
-        // A large block waits for a collection, since weak tables may still refer to its regions.
-        let list = space
-            .regions
-            .block_list(Region::containing(pointer))
-            .filter(|_| !space.klasses().of(block.header()).is_array());
+        block.set_host_bits(if waits { FREED } else { 0 });
+        let list = space.regions.block_list(Region::containing(pointer)).filter(|_| !waits);
         // SAFETY: the host has just said that it is done with the block.
-        let freed = list.is_none_or(|list| unsafe { mutator.free_cell(list, block) });
+        let freed =
+            bits & FREED == 0 && list.is_none_or(|list| unsafe { mutator.free_cell(list, block) });
         ensure!(freed, "the block at {pointer:#x} is already free");
         Ok(())
     }
@@ -99,18 +98,24 @@ impl Heap {
             return self.free_block(mutator, pointer).map(|()| 0);
         }
         let (space, block) = (self.space(), self.block_starting_at(pointer)?);
-        let old = space.payload(block);
+        let (old, klass) = (space.payload(block), space.klasses().of(block.header()));
         if (old.len() / 2..=old.len()).contains(&size) {
+            // A large block's spare word has the size that it was last given, past which it is zero.
+            let spare = klass.is_array().then(|| block.slot(old.end - block.address()));
+            let used =
+                spare.map(|spare| spare.load()).filter(|&used| used != 0).unwrap_or(old.len());
             // SAFETY: the host has given up those bytes. They must be zero if it grows again.
-            unsafe { Span::new(old.start + size, old.end) }.set_bytes(0);
+            unsafe { Span::new(old.start + size, old.start + used.clamp(size, old.len())) }
+                .set_bytes(0);
+            spare.inspect(|spare| spare.store(size));
             return Ok(pointer);
         }
-        let atomic = space.klasses().of(block.header()).shape != Shape::Ambiguous;
-        // Room to spare makes growing by small steps take linear time.
-        let roomy = if size > old.len() { size.max(old.len() / 4 * 5) } else { size };
-        let allocate = || match block.header().host_bits() {
-            UNCOLLECTABLE => self.allocate_uncollectable(mutator, roomy),
-            _ => self.allocate_block(mutator, roomy, atomic),
+        // Room to spare, if the heap has plenty, makes growing by small steps take linear time.
+        let plenty = (space.max_bytes - space.supply().pool.used_bytes()) / 2;
+        let roomy = if size > old.len() { (old.len() / 4 * 5).min(plenty).max(size) } else { size };
+        let allocate = || match block.header().host_bits() & UNCOLLECTABLE {
+            0 => self.allocate_block(mutator, roomy, klass.shape != Shape::Ambiguous),
+            _ => self.allocate_uncollectable(mutator, roomy),
         };
         let new = mutator.rooted([space.encode(block)], allocate).0?;
         // SAFETY: the two blocks are apart, and each has that many bytes.
@@ -121,9 +126,10 @@ impl Heap {
     }
 
     pub(crate) fn pin(&self, pointer: usize) -> Result<()> {
-        self.space()
-            .object_for(pointer)
-            .map(|object| self.registry().pinned().pin(self.space(), object))
+        self.space().object_for(pointer).map(|object| {
+            self.space().register(object);
+            self.registry().pinned().pin(self.space(), object);
+        })
     }
 
     pub(crate) fn unpin(&self, pointer: usize) -> Result<()> {

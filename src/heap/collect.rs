@@ -14,6 +14,14 @@ pub(super) struct Driver {
     pub collector: Box<dyn Collector>,
     pub log: Log,
     pub overhead: Overhead,
+    /// Set while the heap is nearly full: the next mark clears soft references older than this.
+    pub soft_cutoff: usize,
+}
+
+/// The cutoff that clears the oldest soft reference, and one in `share` of them all.
+fn cutoff_for(stamps: &mut [usize], share: usize) -> usize {
+    let last = (stamps.len() / share).saturating_sub(1);
+    if stamps.is_empty() { 0 } else { *stamps.select_nth_unstable(last).1 + 1 }
 }
 
 impl Heap {
@@ -98,8 +106,7 @@ impl Heap {
                     overhead.forgive();
                     return Err(exceeded);
                 }
-                let last = (soft_stamps.len() / share).max(1) - 1;
-                request.soft_cutoff = *soft_stamps.select_nth_unstable(last).1 + 1;
+                request.soft_cutoff = cutoff_for(&mut soft_stamps, share);
                 share = (share / 2).max(1);
             }
             request.depth = Depth::Compacting;
@@ -109,7 +116,7 @@ impl Heap {
     /// Runs the collection that the policy chooses for `request`, and any that must follow it.
     /// Returns when each soft reference that the last one kept was last used.
     pub(super) fn collect(&self, pause: &Pause, request: Request) -> Vec<usize> {
-        let (space, Driver { collector, log, overhead }) =
+        let (space, Driver { collector, log, overhead, soft_cutoff }) =
             (self.space(), &mut *self.driver.lock().unwrap());
         let verify = |wanted: Option<bool>, when: &str, id: u64| {
             if wanted == Some(true) {
@@ -122,15 +129,17 @@ impl Heap {
         if next.is_none() && request.cause == Cause::Explicit {
             // With nothing to collect, this is the host's one way to have the heap checked.
             pause.retire_buffers();
-            verify(self.given.verify_before.max(self.given.verify_after), "instead of", 0);
+            verify(Some(self.given.verifies()), "instead of", 0);
         }
-        while let Some(request) = next {
+        while let Some(mut request) = next {
+            if !matches!(request.cause, Cause::Explicit | Cause::Stress) {
+                request.soft_cutoff = request.soft_cutoff.max(*soft_cutoff);
+            }
             pause.retire_buffers();
             let before = self.stats();
             let id = before.collections();
             verify(self.given.verify_before, "before", id);
-            let checks_remark = request.depth == Depth::Remark
-                && self.given.verify_before.max(self.given.verify_after) == Some(true);
+            let checks_remark = request.depth == Depth::Remark && self.given.verifies();
             let reachable = checks_remark.then(|| Reachable::find(pause));
             let mut outcome = collector.collect(pause, request);
             if let Some(Err(fault)) =
@@ -155,6 +164,12 @@ impl Heap {
                 None => None,
             };
             soft_stamps = std::mem::take(&mut outcome.soft_stamps);
+            if outcome.ended_marking {
+                // Waiting for an allocation to fail would mean ever more collections for ever less.
+                let eighths = if request.soft_cutoff == 0 { 7 } else { 5 };
+                let nearly_full = space.old_bytes() > space.max_bytes / 8 * eighths;
+                *soft_cutoff = if nearly_full { cutoff_for(&mut soft_stamps, 4) } else { 0 };
+            }
             let event = Event {
                 id,
                 request,

@@ -19,7 +19,7 @@ use crate::space::{LARGE_OBJECT, Space};
 use crate::trace::Background;
 use collect::Driver;
 use overhead::Overhead;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// A garbage-collected heap. Heaps are independent: a reference to another heap's object is an
@@ -45,8 +45,6 @@ pub struct Heap {
     /// The external and the klass memory at which a full collection is due.
     external_threshold: AtomicUsize,
     metaspace_threshold: AtomicUsize,
-    /// Whether a finalizer or cleaner has ever been added.
-    has_final_actions: AtomicBool,
     /// The host's function, or 0, and its data.
     oom_hook: Mutex<(usize, usize)>,
     /// As of the last collection.
@@ -75,6 +73,7 @@ impl Heap {
             collector,
             log: Log::new(&options)?,
             overhead: Overhead::new(given, space.max_bytes),
+            soft_cutoff: 0,
         };
         let heap = Self {
             world: World::new(space, given),
@@ -87,7 +86,6 @@ impl Heap {
             disabled: AtomicUsize::new(0),
             external_threshold: AtomicUsize::new(0),
             metaspace_threshold: AtomicUsize::new(0),
-            has_final_actions: AtomicBool::new(false),
             oom_hook: Mutex::default(),
             background: driver.collector.background(),
             driver: Mutex::new(driver),

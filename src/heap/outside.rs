@@ -16,8 +16,10 @@ impl Heap {
     pub(super) fn move_thresholds(&self, capacity: usize) {
         let (external, metaspace) =
             (self.registry().external.total(), self.space().klass_table.bytes());
-        self.external_threshold
-            .store(external + external.max(capacity / 2).max(EXTERNAL_HEADROOM), Relaxed);
+        self.external_threshold.store(
+            external + self.registry().external.live().max(capacity / 2).max(EXTERNAL_HEADROOM),
+            Relaxed,
+        );
         let least = self.given.metaspace_size.unwrap_or(4 * M);
         // A large heap makes each collection dear, so it earns more room.
         self.metaspace_threshold
@@ -36,7 +38,7 @@ impl Heap {
             "{bytes} external bytes are over the limit for one call, 1 TiB"
         );
         let object = space.object_for(pointer)?;
-        let (word, limit) = (space.encode(object), self.given.max_direct.unwrap_or(usize::MAX));
+        let (word, limit) = (space.register(object), self.given.max_direct.unwrap_or(usize::MAX));
         let add = || external.add(word, bytes, limit);
         let request = |depth| Request::new(depth, Cause::ExternalMemory, 0);
         if add() {
@@ -110,7 +112,7 @@ impl Heap {
         }
         self.check_metaspace(&layout)
             .map_err(|why| mutator.run_out(Shortage::TN_OOM_METASPACE, bytes, why))?;
-        self.define_klass(layout.owned_by(space.encode(owner)))
+        self.define_klass(layout.owned_by(space.register(owner)))
     }
 
     pub(crate) fn owner_of(&self, klass: &Klass) -> usize {

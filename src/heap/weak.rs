@@ -6,6 +6,9 @@ use crate::mutator::Mutator;
 use crate::object::{Builtin, Klass, ObjectRef, Reference, Strength};
 use crate::registry::Action;
 
+/// What a finalizer takes on its way through the lists and the queue.
+const ENTRY_BYTES: usize = 96;
+
 impl Heap {
     pub(crate) fn new_reference(
         &self,
@@ -23,7 +26,7 @@ impl Heap {
         let reference = Reference::new(object?, strength);
         Reference::link(reference.object()).store(queue);
         reference.value().store(value);
-        reference.referent().store(referent);
+        reference.referent().store(space.register_word(referent));
         self.count_use(reference);
         Ok(reference.object())
     }
@@ -110,9 +113,11 @@ impl Heap {
     }
 
     pub(crate) fn add_final_action(&self, pointer: usize, action: Action) -> Result<()> {
-        let word = self.space().encode(self.space().object_for(pointer)?);
-        self.has_final_actions.store(true, std::sync::atomic::Ordering::Relaxed);
-        self.registry().finalizers().add(word, action);
+        let word = self.space().register(self.space().object_for(pointer)?);
+        // The entry takes memory until a collection, as an object would.
+        if self.registry().finalizers().add(word, action).is_multiple_of(64) {
+            self.space().eden.charge(64 * ENTRY_BYTES, true);
+        }
         Ok(())
     }
 

@@ -67,7 +67,8 @@ fn list_changed() {
 extern "C" fn detach_all(_: *mut std::ffi::c_void) {
     for mutator in on_this_thread() {
         // They were in frames that are gone.
-        mutator.frames().set(ptr::null_mut());
+        mutator.abandon_fiber();
+        mutator.own_stack.forget();
         mutator.roots.take();
         mutator.attachments.set(1);
     }
@@ -75,7 +76,9 @@ extern "C" fn detach_all(_: *mut std::ffi::c_void) {
 }
 
 impl World {
-    fn own_mutator(&self) -> Option<&Mutator> {
+    /// Not inlined, since a fiber may have changed threads since its caller last looked.
+    #[inline(never)]
+    pub fn own_mutator(&self) -> Option<&Mutator> {
         on_this_thread().find(|mutator| ptr::eq(mutator.world, self))
     }
 
@@ -91,11 +94,7 @@ impl World {
             Box::new([const { Cell::new(0) }; crate::space::BLOCK_LISTS]);
         let heap = self.space.reserved();
         let mutator = &*Box::leak(Box::new(Mutator {
-            own_stack: Stack::new(if self.conservative_stacks {
-                os::stack_bounds()?
-            } else {
-                0..0
-            }),
+            own_stack: Stack::new(if self.needs_stack_bounds { os::stack_bounds()? } else { 0..0 }),
             prefix: UnsafeCell::new(MutatorPrefix {
                 top: 0,
                 limit: 0,
@@ -125,6 +124,7 @@ impl World {
             attachments: Cell::new(1),
             next_on_thread: Cell::new(FIRST_ON_THREAD.get()),
         }));
+        mutator.follow_stack();
         FIRST_ON_THREAD.set(mutator);
         list_changed();
         safepoint::suspended(|_| self.gate.admit(mutator));
@@ -228,14 +228,10 @@ impl Mutator {
         unsafe { AtomicUsize::from_ptr(&raw mut (*self.prefix.get()).poll) }
     }
 
-    pub(super) fn frames(&self) -> &Cell<*mut Frame> {
-        // SAFETY: a `Cell` has the layout of what it holds, and this is one of the mutator's cells.
-        unsafe { &*(&raw mut (*self.prefix.get()).frames).cast() }
-    }
-
-    /// Records the innermost frame with the stack that the thread is on.
-    pub(super) fn save_frames(&self) {
-        self.stack().frames.store(self.frames().get() as usize, Relaxed);
+    /// Points inline code at the shadow stack of the stack that the thread is now on.
+    pub(super) fn follow_stack(&self) {
+        // SAFETY: only the attached thread uses this field.
+        unsafe { (*self.prefix.get()).frames = self.stack().frames.as_ptr() };
     }
 
     /// Runs a call from the host that may collect. Pauses then leave `body`'s part of the stack
@@ -258,10 +254,16 @@ impl Mutator {
         body: impl FnOnce() -> R,
     ) -> (R, [usize; N]) {
         let slots = words.each_mut().map(|word| ptr::from_mut(word).cast());
-        let mut frame = Frame { previous: self.frames().get(), slots: slots.as_ptr(), count: N };
-        self.frames().set(&raw mut frame);
+        let innermost = &self.stack().frames;
+        let mut frame = Frame {
+            innermost: innermost.as_ptr(),
+            previous: innermost.load(Relaxed),
+            slots: slots.as_ptr(),
+            count: N,
+        };
+        innermost.store(&raw mut frame, Relaxed);
         let result = body();
-        self.frames().set(frame.previous);
+        innermost.store(frame.previous, Relaxed);
         (result, words)
     }
 

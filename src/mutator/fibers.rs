@@ -5,7 +5,7 @@
 
 use super::roots::RootSet;
 use super::stack::Stack;
-use super::{Frame, Mutator, World};
+use super::{Mutator, World};
 use crate::error::{Result, ensure};
 use crate::object::WORD;
 use crate::os;
@@ -56,15 +56,16 @@ impl Fibers {
     pub unsafe fn add(&mut self, stack: usize, bytes: usize) -> Result<*mut Fiber> {
         let end = stack
             .checked_add(bytes)
-            .filter(|_| stack != 0 && bytes != 0)
+            .filter(|_| stack != 0 && bytes >= 2 * WORD)
             .ok_or("the fiber's stack is NULL, empty or too long")?;
         let fiber = Box::into_raw(Box::new(Fiber {
             stack: Stack::new(stack..end / WORD * WORD),
             roots: Mutex::default(),
             mutator: AtomicPtr::default(),
-            touched: AtomicBool::new(false),
+            touched: AtomicBool::new(true),
         }));
         self.all.insert(fiber as usize);
+        self.touched.insert(fiber as usize);
         Ok(fiber)
     }
 
@@ -134,6 +135,21 @@ impl Mutator {
         self.fiber().map_or(&self.own_stack, |fiber| &fiber.stack)
     }
 
+    fn move_to(&self, to: Option<&Fiber>) {
+        if let Some(from) = self.fiber() {
+            self.world().touch(from);
+            from.mutator.store(ptr::null_mut(), Release);
+        }
+        self.fiber.set(to.map_or(ptr::null(), ptr::from_ref));
+        self.follow_stack();
+    }
+
+    /// For a thread that is ending, and so has left any fiber for good.
+    pub(super) fn abandon_fiber(&self) {
+        self.fiber().inspect(|fiber| fiber.stack.forget());
+        self.move_to(None);
+    }
+
     /// Parks this stack and calls `switch`, which goes to `to` or to the thread's own stack. Returns
     /// the mutator that came back. No pause can start between the two stacks: the thread is running.
     pub fn switch_to(&self, to: Option<&Fiber>, switch: impl FnOnce()) -> Result<*const Mutator> {
@@ -147,13 +163,7 @@ impl Mutator {
         );
         os::with_saved_registers(|pointer| {
             self.stack().stop_at(pointer);
-            self.save_frames();
-            if let Some(from) = self.fiber() {
-                self.world().touch(from);
-                from.mutator.store(ptr::null_mut(), Release);
-            }
-            self.fiber.set(to.map_or(ptr::null(), ptr::from_ref));
-            self.frames().set(self.stack().frames.load(Relaxed) as *mut Frame);
+            self.move_to(to);
             switch();
         });
         // SAFETY: this is running on that fiber again, so it has not been freed.

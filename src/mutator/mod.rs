@@ -42,6 +42,7 @@ pub struct World {
     tlab_policy: TlabPolicy,
     tlab_counts: Mutex<TlabCounts>,
     conservative_stacks: bool,
+    needs_stack_bounds: bool,
 }
 
 impl World {
@@ -54,6 +55,7 @@ impl World {
             registry: Registry::default(),
             tlab_policy: TlabPolicy::new(given),
             tlab_counts: Mutex::default(),
+            needs_stack_bounds: given.conservative_stacks != Some(false) || given.verifies(),
             conservative_stacks: given.conservative_stacks.unwrap_or(true),
         }
     }

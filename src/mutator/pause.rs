@@ -4,6 +4,7 @@ use super::fibers::{Fibers, Parked};
 use super::roots::RootSet;
 use super::source::Counting;
 use super::{Mutator, RootVisitor, Source, World, safepoint};
+use crate::object::Feature;
 use crate::registry::{KlassRoots, Registry, Scope, WeakHook};
 use crate::space::Space;
 use std::cell::{Cell, RefCell};
@@ -30,19 +31,18 @@ impl World {
         safepoint::suspended(|_| {
             let start = Instant::now();
             let mutators = self.gate.close()?;
-            mutators.iter().for_each(|mutator| mutator.save_frames());
-            let no_background_work = self.space.outside_pauses.write();
-            let result = work(&Pause {
-                world: self,
-                mutators: &mutators,
-                roots: self.roots(),
-                fibers: RefCell::new(self.fibers()),
-                klasses: RefCell::new(self.registry.klasses()),
-                weak_hook: self.registry.weak_hook(),
-                lap_start: Cell::new(start),
-                scanned: Default::default(),
+            let result = self.space.turns.for_pause(|| {
+                work(&Pause {
+                    world: self,
+                    mutators: &mutators,
+                    roots: self.roots(),
+                    fibers: RefCell::new(self.fibers()),
+                    klasses: RefCell::new(self.registry.klasses()),
+                    weak_hook: self.registry.weak_hook(),
+                    lap_start: Cell::new(start),
+                    scanned: Default::default(),
+                })
             });
-            drop(no_background_work);
             self.gate.open(&mutators);
             Some(result)
         })
@@ -95,6 +95,10 @@ impl<'a> Pause<'a> {
         let visitor = &mut Counting::new(visitor, &self.scanned[0]);
         visitor.source(Source::Pin);
         self.registry().pinned().objects(scope).for_each(|object| visitor.pinned(object));
+        if self.space().klass_table.has(Feature::ScannedBlocks) {
+            visitor.source(Source::Uncollectable);
+            self.space().each_uncollectable(|block| visitor.pinned(block));
+        }
         self.roots.scan_ambiguous("the heap's", visitor);
         for mutator in self.mutators {
             visitor.source(Source::Call);
@@ -157,6 +161,13 @@ impl<'a> Pause<'a> {
             visitor.slots(first, count);
             klass.owner().into_iter().for_each(|owner| visitor.slots(owner, 1));
         }
+    }
+
+    /// Whether `address` is on a running stack, and if so whether it is in a frame that is gone.
+    pub fn is_in_dead_frame(&self, address: usize) -> Option<bool> {
+        let fibers = self.mutators.iter().filter_map(|mutator| Some(&mutator.fiber()?.stack));
+        let mut stacks = self.mutators.iter().map(|mutator| &mutator.own_stack).chain(fibers);
+        stacks.find_map(|stack| stack.is_in_dead_frame(address))
     }
 
     /// Visits every precise slot outside the heap but those of the weak hook: the roots, and the

@@ -16,8 +16,8 @@ pub struct MutatorPrefix {
     pub heap_size: usize,
     /// One bit for each word of the heap, set if the slot there is logged.
     pub cards: *const u64,
-    /// The innermost shadow-stack frame.
-    pub frames: *mut Frame,
+    /// Where the stack that the thread is on keeps its innermost shadow-stack frame.
+    pub frames: *mut *mut Frame,
     /// The first free block of each size and kind, or 0.
     pub free_blocks: *mut usize,
 }
@@ -25,6 +25,8 @@ pub struct MutatorPrefix {
 /// A shadow-stack frame, filled in by `tn_frame_push`.
 #[repr(C)]
 pub struct Frame {
+    /// Its stack's, since a fiber may be on another thread by the time that it is popped.
+    pub innermost: *mut *mut Frame,
     pub previous: *mut Frame,
     /// The addresses of `count` variables; or a local object, and then `count` is `~size`.
     pub slots: *const *mut c_void,

@@ -20,6 +20,7 @@ pub enum Source<'a> {
     Statics(&'a Klass),
     FinalizerQueue,
     Pin,
+    Uncollectable,
     /// An argument or result of a call that is in progress.
     Call,
     Weak,
@@ -42,6 +43,7 @@ impl fmt::Display for Source<'_> {
             Self::Statics(klass) => write!(out, "a static slot of {klass}"),
             Self::FinalizerQueue => write!(out, "the queue of finalizers"),
             Self::Pin => write!(out, "a pin"),
+            Self::Uncollectable => write!(out, "the set of uncollectable blocks"),
             Self::Call => write!(out, "a call in progress"),
             Self::Weak => write!(out, "a weak table"),
         }

@@ -6,26 +6,44 @@ use crate::object::{ObjectRef, Slot};
 use crate::os;
 use crate::space::Space;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
+
+const UNSTARTED_BYTES: usize = 1024;
 
 /// The atomics are written by the thread that is on the stack, and read once it has left or stopped.
 pub(super) struct Stack {
     bounds: Range<usize>,
-    /// The lowest address that matters; 0 before the stack is first used.
+    /// The lowest address that matters.
     pub pointer: AtomicUsize,
     fake_stack: AtomicUsize,
     /// The innermost shadow-stack frame.
-    pub frames: AtomicUsize,
+    pub frames: AtomicPtr<Frame>,
 }
 
 impl Stack {
     pub fn new(bounds: Range<usize>) -> Self {
         Self {
+            pointer: AtomicUsize::new(Self::first_pointer(&bounds)),
             bounds,
-            pointer: AtomicUsize::new(0),
             fake_stack: AtomicUsize::new(0),
-            frames: AtomicUsize::new(0),
+            frames: AtomicPtr::default(),
         }
+    }
+
+    /// Until a stack is first used, only its top matters: what the host has put there to start it.
+    fn first_pointer(bounds: &Range<usize>) -> usize {
+        bounds.end.saturating_sub(UNSTARTED_BYTES).max(bounds.start)
+    }
+
+    /// For a stack whose frames will never run again.
+    pub fn forget(&self) {
+        self.pointer.store(Self::first_pointer(&self.bounds), Relaxed);
+        self.fake_stack.store(0, Relaxed);
+        self.frames.store(std::ptr::null_mut(), Relaxed);
+    }
+
+    pub fn is_in_dead_frame(&self, address: usize) -> Option<bool> {
+        self.bounds.contains(&address).then(|| address < self.pointer.load(Relaxed))
     }
 
     /// Records where the calling thread is on this stack.
@@ -36,9 +54,6 @@ impl Stack {
 
     pub fn scan_words(&self, whose: &'static str, visitor: &mut dyn RootVisitor) {
         let (pointer, fake_stack) = (self.pointer.load(Relaxed), self.fake_stack.load(Relaxed));
-        if pointer == 0 {
-            return;
-        }
         if !self.bounds.contains(&pointer) {
             fatal(
                 "a thread stopped on a stack that the heap does not know, so its roots cannot be \
@@ -57,7 +72,7 @@ impl Stack {
     }
 
     pub fn scan_frames(&self, space: &Space, visitor: &mut dyn RootVisitor) {
-        let mut next = self.frames.load(Relaxed) as *const Frame;
+        let mut next = self.frames.load(Relaxed);
         // SAFETY: a frame, with its variables or its object, is valid until it is popped.
         while let Some(frame) = unsafe { next.as_ref() } {
             if frame.count > isize::MAX as usize {

@@ -68,9 +68,17 @@ impl ObjectRef {
         self.mark_cell().store(header.mark(), Relaxed);
     }
 
-    pub fn set_host_bits(self, bits: u16) {
+    fn host_cell<'a>(self) -> &'a AtomicU16 {
         // SAFETY: the host's bits follow the mark.
-        unsafe { AtomicU16::from_ptr((self.0 + 2) as *mut u16) }.store(bits, Relaxed);
+        unsafe { AtomicU16::from_ptr((self.0 + 2) as *mut u16) }
+    }
+
+    pub fn set_host_bits(self, bits: u16) {
+        self.host_cell().store(bits, Relaxed);
+    }
+
+    pub fn add_host_bits(self, bits: u16) {
+        self.host_cell().fetch_or(bits, Relaxed);
     }
 
     /// Marks the object hashed, unless another thread just did, and returns its header.

@@ -4,6 +4,9 @@ use super::layout::{Field, Layout, Part};
 use super::{Klass, ObjectRef, Shape, Slot, SlotVisitor, Visitor, WORD};
 use std::ops::Range;
 
+/// The slots of a vector that are tested for being all zero at once.
+const RUN: usize = 16;
+
 impl Klass {
     /// Visits the references of a `Shape::Mask` object, last first, so that a stack gives them
     /// back in order.
@@ -61,7 +64,18 @@ impl Klass {
         if self.shape == Shape::Vector {
             let first = offsets.start.max(fixed_size).div_ceil(WORD);
             let end = offsets.end.min(self.size(object.length())).div_ceil(WORD);
-            (first..end).rev().for_each(|word| visit(object.slot(word * WORD)));
+            let slot = |word: usize| object.slot(word * WORD);
+            let mut end = end;
+            while end > first {
+                let start = end.saturating_sub(RUN).max(first);
+                // A new array is mostly zero.
+                let empty =
+                    || (start..start + RUN).fold(0, |bits, word| bits | slot(word).load()) == 0;
+                if !(BY_TAG && end - start == RUN && slot(start).load() == 0 && empty()) {
+                    (start..end).rev().for_each(|word| visit(slot(word)));
+                }
+                end = start;
+            }
         }
         self.each_masked_slot(object, |slot| {
             if offsets.contains(&(slot.address() - object.address())) {

@@ -1,15 +1,17 @@
 //! Reference objects and their queues, which the library lays out itself.
 
 use super::{ObjectRef, Slot, WORD};
+use crate::error::Result;
 
 /// How a reference object holds its referent.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(non_camel_case_types)]
 pub enum Strength {
-    /// Kept until memory runs out, and then cleared, least recently used first.
+    /// Kept until the heap is nearly full, and then cleared, least recently used first.
     TN_SOFT,
     /// Cleared once nothing stronger reaches the referent, before any finalizer can revive it.
+    /// One that is itself revived with its referent is not.
     TN_WEAK,
     /// Cleared once the referent is gone for good, after its finalizers. It can never be read.
     TN_PHANTOM,
@@ -26,6 +28,11 @@ const REFERENT: usize = 3 * WORD;
 const STAMP: usize = 4 * WORD;
 
 impl Strength {
+    pub(crate) fn from_number(number: u32) -> Result<Self> {
+        let all = [Self::TN_SOFT, Self::TN_WEAK, Self::TN_PHANTOM, Self::TN_EPHEMERON];
+        all.get(number as usize).copied().ok_or_else(|| format!("{number} is not a tn_strength"))
+    }
+
     /// The name, the size and the reference slots of the klass for a strength, or for a queue.
     pub(super) fn layout(
         strength: Option<Self>,

@@ -45,7 +45,6 @@ struct Search<'a> {
 
 /// Searches from the precise roots and then from the others, until it reaches `target`.
 fn search<'a>(pause: &Pause<'a>, target: Option<ObjectRef>) -> Search<'a> {
-    pause.retire_buffers();
     let space = pause.space();
     let mut search = Search {
         space,
@@ -72,12 +71,16 @@ fn search<'a>(pause: &Pause<'a>, target: Option<ObjectRef>) -> Search<'a> {
     search
 }
 
-/// A stop-the-world mark of its own, to check a remark against.
+/// A stop-the-world mark of its own, to check a remark against. It leaves out soft referents.
 pub struct Reachable<'a>(Search<'a>);
 
 impl<'a> Reachable<'a> {
     pub fn find(pause: &Pause<'a>) -> Self {
         Self(search(pause, None))
+    }
+
+    pub fn contains(&self, object: ObjectRef) -> bool {
+        self.0.reached.contains_key(&object)
     }
 
     /// After the remark has finished, every object that was found must still be live.
@@ -95,6 +98,7 @@ impl<'a> Reachable<'a> {
 }
 
 pub fn why_alive(pause: &Pause, target: ObjectRef) -> String {
+    pause.retire_buffers();
     let mut search = search(pause, Some(target));
     if !search.reached.contains_key(&target) {
         let Some(root) = search.last_resort else {
@@ -144,7 +148,7 @@ impl<'a> Search<'a> {
         let klass = self.klass(object);
         let strong_bytes = klass
             .strength
-            .filter(|&strength| strength != Strength::TN_SOFT)
+            .filter(|&strength| strength != Strength::TN_SOFT || self.target.is_none())
             .map_or(usize::MAX, Strength::strong_bytes);
         klass.each_slot(object, 0..strong_bytes, |slot| self.follow_field(object, slot));
         klass.trace(object, &mut |slot| self.follow(slot, Step::Callback(object)));

@@ -8,12 +8,14 @@
 //! 5. Only locals may refer to an object on a stack.
 //! 6. A word that no reference map covers, and that holds an object's address, earns a warning.
 
+use super::Reachable;
 use crate::error::{Result, ensure, warn};
 use crate::mutator::{Parked, Pause, RootVisitor, Source};
 use crate::object::{Klass, ObjectRef, Slot, SlotVisitor, WORD};
 use crate::registry::{Scope, WeakPhase};
 use crate::space::{CARD, Decoder, Kind, REGION_SIZE, Region, Space};
 use hashbrown::{HashMap, HashSet};
+use std::cell::OnceCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Returns the first fault in the heap.
@@ -21,14 +23,15 @@ pub fn verify(pause: &Pause, check_maps: bool) -> Result<()> {
     let space = pause.space();
     let mut locals = Locals::default();
     pause.scan_roots(Scope::All, &mut locals);
-    let verifier = Verifier { space, decoder: space.decoder(), locals };
+    let verifier =
+        Verifier { pause, space, decoder: space.decoder(), locals, reachable: OnceCell::new() };
     let regions: Vec<_> = space.used_regions().collect();
     regions.iter().try_for_each(|&region| verifier.check_region(region))?;
 
     let mut roots = RootChecker {
         verifier: &verifier,
         source: String::new(),
-        is_local: false,
+        holder: Holder::Global,
         must_be_old: false,
         result: Ok(()),
     };
@@ -60,13 +63,15 @@ pub fn verify(pause: &Pause, check_maps: bool) -> Result<()> {
     Ok(())
 }
 
-struct Verifier<'a> {
+struct Verifier<'a, 'p> {
+    pause: &'a Pause<'p>,
     space: &'a Space,
     decoder: Decoder<'a>,
     locals: Locals,
+    reachable: OnceCell<Reachable<'p>>,
 }
 
-impl Verifier<'_> {
+impl Verifier<'_, '_> {
     fn klass(&self, object: ObjectRef) -> &Klass {
         self.space.klasses().of(object.header())
     }
@@ -126,18 +131,12 @@ impl Verifier<'_> {
     }
 
     /// The object in the heap that `slot` refers to, if it refers to one.
-    fn check_slot(&self, slot: Slot, is_local: bool) -> Result<Option<ObjectRef>> {
+    fn check_slot(&self, slot: Slot, holder: Holder) -> Result<Option<ObjectRef>> {
         let (word, codec) = (slot.load(), self.decoder.codec);
         let Some(target) = self.decoder.decode::<true>(word) else {
-            let local = codec
-                .untag(word)
-                .and_then(|address| self.locals.0.get(&address.wrapping_sub(codec.displacement())));
-            return match local.filter(|_| !is_local) {
-                Some(klass) => Err(format!(
-                    "holds a local object of {klass}, which has escaped from its frame"
-                )),
-                None => Ok(None),
-            };
+            let address =
+                codec.untag(word).map_or(0, |address| address.wrapping_sub(codec.displacement()));
+            return self.check_outside_pointer(address, holder).map(|()| None);
         };
         ensure!(
             self.is_object(target),
@@ -145,6 +144,38 @@ impl Verifier<'_> {
              root let that object go, or this is no reference and the reference map is wrong"
         );
         Ok(Some(target))
+    }
+
+    fn check_outside_pointer(&self, address: usize, holder: Holder) -> Result<()> {
+        if matches!(holder, Holder::Local) || !address.is_multiple_of(WORD) {
+            return Ok(());
+        }
+        if let Some(klass) = self.locals.0.get(&address) {
+            return Err(format!(
+                "holds a local object of {klass}, which has escaped from its frame"
+            ));
+        }
+        let has_header = || {
+            // SAFETY: it is a word in a live frame.
+            let header = unsafe { ObjectRef::at(address) }.header();
+            self.space
+                .klass_table
+                .checked(header)
+                .is_some_and(|klass| klass.prefix.header == header.0)
+        };
+        // A dead object may well have outlived a frame that it points into.
+        let is_live = || match holder {
+            Holder::Object(object) => {
+                self.reachable.get_or_init(|| Reachable::find(self.pause)).contains(object)
+            }
+            _ => true,
+        };
+        let dangles = self.pause.is_in_dead_frame(address).is_some_and(|gone| gone || has_header());
+        ensure!(
+            !(dangles && is_live()),
+            "holds {address:#x}, which has escaped from a stack frame that is gone"
+        );
+        Ok(())
     }
 
     fn check_references(&self, object: ObjectRef, logged_whole: bool) -> Result<()> {
@@ -156,7 +187,7 @@ impl Verifier<'_> {
         );
         let mut result = Ok(());
         let mut check = |slot: Slot, from_callback: bool| {
-            let fault = match self.check_slot(slot, false) {
+            let fault = match self.check_slot(slot, Holder::Object(object)) {
                 Ok(Some(young))
                     if watched
                         && !young.header().is_old()
@@ -224,6 +255,14 @@ impl Verifier<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Holder {
+    /// The only kind that may refer to an object on a stack.
+    Local,
+    Global,
+    Object(ObjectRef),
+}
+
 /// The objects on stacks, with their klasses' names.
 #[derive(Default)]
 struct Locals(HashMap<usize, String>);
@@ -240,18 +279,17 @@ impl RootVisitor for Locals {
     }
 }
 
-struct RootChecker<'a> {
-    verifier: &'a Verifier<'a>,
+struct RootChecker<'a, 'b, 'p> {
+    verifier: &'a Verifier<'b, 'p>,
     source: String,
-    /// Whether the source may refer to objects on a stack.
-    is_local: bool,
+    holder: Holder,
     must_be_old: bool,
     result: Result<()>,
 }
 
-impl SlotVisitor for RootChecker<'_> {
+impl SlotVisitor for RootChecker<'_, '_, '_> {
     fn slots(&mut self, first: Slot, count: usize) {
-        let check = |slot| match self.verifier.check_slot(slot, self.is_local)? {
+        let check = |slot| match self.verifier.check_slot(slot, self.holder)? {
             Some(young) if self.must_be_old && !young.header().is_old() => Err(format!(
                 "of a parked fiber was written without tn_fiber_touch: the young object of {} there would be lost",
                 self.verifier.klass(young)
@@ -272,9 +310,10 @@ impl SlotVisitor for RootChecker<'_> {
     }
 }
 
-impl RootVisitor for RootChecker<'_> {
+impl RootVisitor for RootChecker<'_, '_, '_> {
     fn source(&mut self, source: Source) {
-        self.is_local = matches!(source, Source::Frame | Source::Local(..) | Source::Hook(_));
+        let is_local = matches!(source, Source::Frame | Source::Local(..) | Source::Hook(_));
+        self.holder = if is_local { Holder::Local } else { Holder::Global };
         self.source = source.to_string();
     }
 }

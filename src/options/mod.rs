@@ -55,6 +55,12 @@ pub struct Options {
     pub log: LogOutput,
 }
 
+impl Given {
+    pub fn verifies(&self) -> bool {
+        self.verify_before.max(self.verify_after) == Some(true)
+    }
+}
+
 impl Options {
     /// Reads the host's options, and then the environment's over them.
     pub fn new(host: &str, environment: &str) -> Result<Self> {

@@ -122,7 +122,7 @@ options! {
             "A young collection comes just before each remark. With it off, the remark traces the \
              young generation itself, and promotes it in place.";
         cms_parallel_initial_mark: bool = "CMSParallelInitialMarkEnabled", Kind::Switch, "on",
-            "The initial mark, which traces the young generation and promotes it in place, may use \
+            "The initial mark, which traces what is young and promotes it in place, may use \
              helper threads.";
         cms_parallel_remark: bool = "CMSParallelRemarkEnabled", Kind::Switch, "on",
             "The remark may use helper threads.";

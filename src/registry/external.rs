@@ -1,8 +1,8 @@
 //! The bytes that objects own outside the heap.
 
 use super::watchlist::Watchlist;
-use super::{Judge, Scope};
-use crate::object::SlotVisitor;
+use super::{Fate, Judge, Scope};
+use crate::object::{Slot, SlotVisitor};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
@@ -20,11 +20,25 @@ pub struct External {
     total: AtomicIsize,
     /// The total after the last collection.
     settled: AtomicIsize,
+    /// What the last full mark found live, before finalizers revived any more.
+    live: AtomicIsize,
 }
 
 impl External {
     pub fn total(&self) -> usize {
         self.total.load(Relaxed).max(0) as usize
+    }
+
+    pub fn live(&self) -> usize {
+        self.live.load(Relaxed).max(0) as usize
+    }
+
+    pub fn count_live(&self, judge: &mut impl Judge) {
+        let list = &mut self.changes.lock().unwrap().list;
+        let changes = list.young.iter_mut().chain(&mut list.old);
+        let live = changes
+            .filter_map(|(word, bytes)| (judge(Slot::of(word)) != Fate::Dead).then_some(*bytes));
+        self.live.store(live.sum(), Relaxed);
     }
 
     /// How far the total has risen since the last collection.

@@ -40,11 +40,13 @@ pub struct Finalizers {
 }
 
 impl Finalizers {
-    pub fn add(&mut self, word: usize, Action { function, data, resurrects }: Action) {
+    /// Returns how many have ever been added.
+    pub fn add(&mut self, word: usize, Action { function, data, resurrects }: Action) -> u64 {
         self.added += 1;
         self.watched[usize::from(resurrects)]
             .young
             .push((word, Entry { function, data, serial: self.added }));
+        self.added
     }
 
     pub fn cancel(&mut self, word: usize, young: bool) {

@@ -9,13 +9,13 @@ use std::ffi::c_void;
 #[allow(non_camel_case_types)]
 pub enum WeakPhase {
     /// Keep more alive with `tn_visit`, such as the values of keys that survive. Called again until
-    /// a call keeps nothing new, both before and after `TN_WEAK_CLEAR`.
+    /// a call keeps nothing new; and so again after `TN_WEAK_CLEAR`, if anything is revived.
     TN_WEAK_MARK,
     /// Called once, when weak references are cleared: before finalizers revive their objects. The
     /// hook may revive objects of its own here.
     TN_WEAK_CLEAR,
     /// Nothing more can be kept. Pass every slot to `tn_survives` exactly once, those that were
-    /// kept too, and drop the ones that fail. One collection may call this several times.
+    /// kept too, and drop the ones that fail. Compaction and the verifier each call this again.
     TN_WEAK_SWEEP,
 }
 

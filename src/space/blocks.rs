@@ -17,6 +17,11 @@ const SIZES: usize = 44;
 pub const BLOCK_LISTS: usize = 2 * SIZES;
 /// What a region's `block_list` is for each region of a large block.
 pub(super) const LARGE_BLOCK: usize = BLOCK_LISTS;
+/// The host's bits of a block's header, which no host sees.
+pub const UNCOLLECTABLE: u16 = 1;
+/// Some table refers to the block, so its memory must not be reused before a collection.
+pub const REGISTERED: u16 = 2;
+pub const FREED: u16 = 4;
 /// A thread takes about this many bytes of free cells at a time.
 const BATCH: usize = 8 << 10;
 
@@ -64,13 +69,49 @@ impl Space {
     pub fn block_at(&self, address: usize) -> Option<ObjectRef> {
         let region = Region::containing(address);
         let Some(&(size, reciprocal)) = CELLS.get(self.regions.block_list(region)?) else {
-            return self.owner(address).filter(|&block| address <= self.payload(block).end);
+            return self.large_block_at(address);
         };
         let offset = (address - region.start()).checked_sub(WORD + 1)?;
         let start = WORD + ((offset * reciprocal as usize) >> 32) * size as usize;
         // SAFETY: every cell that fits the region has a header.
         (start + size as usize <= REGION_SIZE)
             .then(|| unsafe { ObjectRef::at(region.start() + start) })
+    }
+
+    #[inline(never)]
+    fn large_block_at(&self, address: usize) -> Option<ObjectRef> {
+        self.owner(address).filter(|&block| {
+            (self.payload(block).start..=self.payload(block).end).contains(&address)
+        })
+    }
+
+    /// Whether the host has freed a block that must wait for a collection.
+    pub fn is_freed(block: ObjectRef) -> bool {
+        block.header().host_bits() & FREED != 0
+    }
+
+    /// Makes a block a root until its bits are next set.
+    pub fn set_uncollectable(&self, block: ObjectRef) {
+        block.add_host_bits(UNCOLLECTABLE);
+        self.regions.set_has_uncollectable(Region::containing(block.address()), true);
+    }
+
+    /// Only in a pause.
+    pub fn each_uncollectable(&self, mut visit: impl FnMut(ObjectRef)) {
+        for region in self.used_regions().filter(|&region| self.regions.has_uncollectable(region)) {
+            let mut any = false;
+            let mut check = |block: ObjectRef| {
+                if block.header().host_bits() & UNCOLLECTABLE != 0 {
+                    any = true;
+                    visit(block);
+                }
+            };
+            match self.regions.block_list(region) {
+                Some(list @ ..LARGE_BLOCK) => self.cells(region, list).for_each(check),
+                _ => self.owner(region.start()).into_iter().for_each(&mut check),
+            }
+            self.regions.set_has_uncollectable(region, any);
+        }
     }
 
     /// The bytes of a block that are the host's.
@@ -107,19 +148,16 @@ impl Space {
     /// The first payload of a new list of free cells, within eden's budget unless `insist`.
     pub fn take_blocks(&self, list: usize, klass: &Klass, insist: bool) -> Option<usize> {
         loop {
-            if let Some((first, bytes)) =
-                self.free_cells.lock().unwrap().get_mut(list).and_then(Vec::pop)
-            {
-                self.eden.count_used(bytes);
-                return Some(first);
+            let batch = self.free_cells.lock().unwrap().get_mut(list).and_then(Vec::pop);
+            if let Some((first, bytes)) = batch {
+                // A refused batch is dropped, as the coming pause would drop it.
+                return self.eden.claim(bytes, insist).then_some(first);
             }
-            let region = self.eden.claim_region(self, insist, |supply, frugal| {
-                supply.take_for_blocks(self, list, frugal)
-            })?;
+            // Eden pays by the batch, since a thread may be using every list a little.
+            let region = self
+                .eden
+                .take_region(self, |supply, frugal| supply.take_for_blocks(self, list, frugal))?;
             let batches = self.link_free_cells(region, list, klass);
-            let bytes = batches.iter().map(|batch| batch.1).sum();
-            self.eden.settle_claim(self, region, bytes);
-            self.eden.count_unused(bytes);
             let mut lists = self.free_cells.lock().unwrap();
             lists.resize_with(BLOCK_LISTS, Vec::new);
             lists[list].extend(batches.into_iter().rev());

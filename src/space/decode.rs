@@ -1,5 +1,6 @@
 //! Between the words in slots, the host's pointers, and objects.
 
+use super::blocks::REGISTERED;
 use super::{Kind, POISON, Space};
 use crate::error::{Result, fatal};
 use crate::object::{Codec, Feature, ObjectRef, WORD};
@@ -31,8 +32,14 @@ impl Decoder<'_> {
     pub fn decode<const GENERAL: bool>(&self, word: usize) -> Option<ObjectRef> {
         if GENERAL && self.blocks {
             let address = self.codec.untag(word)?;
+            // A displaced reference may reach a few bytes into the next region, where no block is.
             if self.space.holds_blocks_at(address) {
-                return self.space.block_at(address);
+                let block = self.space.block_at(address);
+                if block.is_some()
+                    || self.space.holds_blocks_at(address - self.codec.displacement())
+                {
+                    return block;
+                }
             }
         }
         let object = self.codec.decode::<GENERAL>(word)?;
@@ -64,6 +71,22 @@ impl Space {
             object.address()
                 + if klass.is_block() { klass.payload_offset() } else { codec.displacement() },
         )
+    }
+
+    /// `encode`, for a table that outlives the host's use of the object.
+    pub fn register(&self, object: ObjectRef) -> usize {
+        if self.klasses().of(object.header()).is_block() {
+            object.add_host_bits(REGISTERED);
+        }
+        self.encode(object)
+    }
+
+    /// The same, for a word that the host has encoded.
+    pub fn register_word(&self, word: usize) -> usize {
+        if self.klass_table.has(Feature::Blocks) {
+            self.decoder().decode::<true>(word).inspect(|&object| _ = self.register(object));
+        }
+        word
     }
 
     /// What the host calls the object that `encode` gave `word` for.

@@ -73,10 +73,6 @@ impl Eden {
         self.unused.fetch_add(bytes, Relaxed);
     }
 
-    pub(super) fn count_used(&self, bytes: usize) {
-        self.unused.fetch_sub(bytes, Relaxed);
-    }
-
     /// Takes `bytes` from the budget if it has them, or whatever it has when `insist`.
     pub fn claim(&self, bytes: usize, insist: bool) -> bool {
         let within =
@@ -88,28 +84,15 @@ impl Eden {
         self.claimed.fetch_sub(bytes, Relaxed);
     }
 
-    /// Claims a whole region's worth, for the region that `take` gives when told whether to be
-    /// frugal. `settle_claim` must follow.
-    pub(super) fn claim_region(
+    /// The region that `take` gives when told whether to be frugal.
+    pub(super) fn take_region(
         &self,
         space: &Space,
-        insist: bool,
         take: impl FnOnce(&mut Supply, bool) -> Option<Region>,
     ) -> Option<Region> {
-        self.claim(REGION_SIZE, insist).then_some(())?;
         let mut supply = space.supply();
         let frugal = supply.pool.used_bytes() >= self.frugal_above.load(Relaxed);
-        let region = take(&mut supply, frugal);
-        if region.is_none() {
-            self.unclaim(REGION_SIZE);
-        }
-        region
-    }
-
-    /// Gives back all of a region's claim but the bytes that turned out `usable`.
-    pub(super) fn settle_claim(&self, space: &Space, region: Region, usable: usize) {
-        self.unclaim(REGION_SIZE - usable);
-        space.regions.set_barren(region, usable < REGION_SIZE - NEARLY_FULL);
+        take(&mut supply, frugal)
     }
 
     /// Adds one region's holes to `holes`, within the budget unless `insist`.
@@ -121,13 +104,22 @@ impl Eden {
         wants_holes: bool,
         insist: bool,
     ) -> Option<()> {
-        let take = |supply: &mut Supply, frugal| {
+        self.claim(REGION_SIZE, insist).then_some(())?;
+        let before = holes.bytes();
+        let region = self.take_region(space, |supply, frugal| {
             supply.take(space, Purpose::Eden, wants_holes && frugal, usize::MAX)
-        };
-        let (region, before) = (self.claim_region(space, insist, take)?, holes.bytes());
-        holes.sweep(space, region);
-        self.settle_claim(space, region, holes.bytes() - before);
-        Some(())
+        });
+        region.inspect(|&region| holes.sweep(space, region));
+        let usable = holes.bytes() - before;
+        self.unclaim(REGION_SIZE - usable);
+        region.map(|region| space.regions.set_barren(region, usable < REGION_SIZE - NEARLY_FULL))
+    }
+
+    /// Brings the next collection nearer by `bytes` that are not eden's.
+    pub fn charge(&self, bytes: usize, insist: bool) -> bool {
+        let granted = self.claim(bytes, insist);
+        self.count_unused(if granted { bytes } else { 0 });
+        granted
     }
 
     /// Takes at least `least` bytes, and up to `most`, from the shared span that `stripe` picks.

@@ -100,7 +100,7 @@ impl Space {
         candidate.resolve(self, |address| {
             let region = Region::containing(address);
             if self.regions.block_list(region).is_some() {
-                return self.block_at(address);
+                return self.block_at(address).filter(|&block| !Self::is_freed(block));
             }
             let start = self
                 .regions
@@ -178,7 +178,9 @@ impl<'a> Locator<'a> {
                 return None;
             }
             if space.regions.block_list(region).is_some() {
-                return space.block_at(address).filter(|&block| space.is_current(block));
+                return space
+                    .block_at(address)
+                    .filter(|&block| space.is_current(block) && !Space::is_freed(block));
             }
             let before = space.owner(address);
             let start = before.map_or(region.start(), |object| {

@@ -23,9 +23,10 @@ mod region;
 mod remembered;
 mod supply;
 mod table;
+mod turns;
 
 pub use bitmap::{Bitmap, CARD};
-pub use blocks::{BLOCK_LISTS, block_list};
+pub use blocks::{BLOCK_LISTS, FREED, REGISTERED, UNCOLLECTABLE, block_list};
 pub use decode::Decoder;
 pub use eden::Eden;
 pub use holes::{Holes, Lab};
@@ -40,7 +41,7 @@ use crate::os::{HUGE_PAGE, Mapping};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
-use std::sync::{Mutex, MutexGuard, OnceLock, RwLock};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 /// What freed memory is filled with under stress. As an address, it faults.
 const POISON: u8 = 0xDE;
@@ -76,8 +77,7 @@ pub struct Space {
     pub flexible: AtomicBool,
     /// Whether some regions have yet to learn what the last remark found in them.
     pub sweeping: AtomicBool,
-    /// A background thread holds this for reading while it works, and a pause for writing.
-    pub outside_pauses: RwLock<()>,
+    pub turns: turns::Turns,
     /// The collections so far.
     pub epoch: AtomicU32,
     /// Whether freed memory is poisoned, and kept from reuse for a while.
@@ -116,7 +116,7 @@ impl Space {
             spare: Bitmap::new(&range)?,
             marks: Bitmap::new(&range)?,
             sweeping: AtomicBool::new(false),
-            outside_pauses: RwLock::default(),
+            turns: Default::default(),
             cards: Bitmap::new(&range)?,
             eden: Eden::default(),
             supply: Mutex::default(),

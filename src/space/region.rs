@@ -93,6 +93,7 @@ struct Facts {
     parse_points: [AtomicU16; REGION_SIZE / PARSE_STRIDE],
     /// Whether eden found too few usable holes for it to be swept again before the next mark.
     barren: AtomicBool,
+    has_uncollectable: AtomicBool,
     /// 0, or one more than the list of the blocks that it holds.
     block_list: AtomicU8,
     /// Changes each time the region is freed.
@@ -181,6 +182,14 @@ impl Regions {
 
     pub fn set_barren(&self, region: Region, barren: bool) {
         self.facts.at(region.0).barren.store(barren, Relaxed);
+    }
+
+    pub(super) fn has_uncollectable(&self, region: Region) -> bool {
+        self.facts.at(region.0).has_uncollectable.load(Relaxed)
+    }
+
+    pub(super) fn set_has_uncollectable(&self, region: Region, any: bool) {
+        self.facts.at(region.0).has_uncollectable.store(any, Relaxed);
     }
 
     /// Which blocks the region holds, if any: a list, or `LARGE_BLOCK`.

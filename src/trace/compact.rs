@@ -94,8 +94,10 @@ fn scan_host(pause: &Pause, with_callbacks: &[ObjectRef], visitor: &mut dyn Root
 
 fn plan(space: &Space, regions: &[Region], pins: &Pins) {
     regions.iter().for_each(|&region| space.regions.set_live_bytes(region, 0));
-    let mut pinned_cards =
-        pins.objects().iter().map(|object| object.address() / CARD * CARD).peekable();
+    let mut pinned_cards: Vec<_> =
+        pins.objects().iter().map(|object| object.address() / CARD * CARD).collect();
+    pinned_cards.sort_unstable();
+    let mut pinned_cards = pinned_cards.into_iter().peekable();
     let (mut target, mut cursor) = (0, regions.first().map_or(0, |region| region.start()));
     // Each object's new address and size.
     let mut places = Vec::new();

@@ -6,7 +6,7 @@ use crate::registry::Scope;
 use crate::space::{Candidate, Decoder, Locator, Space};
 use std::ops::Range;
 
-/// In address order.
+/// An object may be there more than once.
 pub struct Pins(Vec<ObjectRef>);
 
 struct Finder<'a> {
@@ -65,8 +65,6 @@ impl Pins {
         candidates.dedup();
         let mut locator = Locator::new(space);
         objects.extend(candidates.into_iter().filter_map(|candidate| locator.find(candidate)));
-        objects.sort();
-        objects.dedup();
         Self(objects)
     }
 

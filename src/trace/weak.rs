@@ -96,6 +96,9 @@ pub fn trace_to_end<'a, T: Leader<'a>>(
             slot.store(0);
         }
     });
+    if scope == Scope::All {
+        registry.external.count_live(&mut |slot| closure.fate(slot));
+    }
     let mut revived = closure.call_hook(WeakPhase::TN_WEAK_CLEAR);
     registry.with_queue(|finalizers| {
         let slots = finalizers.queue_dead(true, scope, &mut |slot| closure.fate(slot));

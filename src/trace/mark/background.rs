@@ -98,10 +98,7 @@ impl Background {
             if seen.is_none() {
                 return;
             }
-            let outside_pauses = space.outside_pauses.read().unwrap();
-            let worked = self.step(space, STEP);
-            drop(outside_pauses);
-            if worked {
+            if space.turns.for_step(|| self.step(space, STEP)) == Some(true) {
                 continue;
             }
             let phase = self.cycle.phase();

@@ -65,6 +65,7 @@ struct State {
     /// References that have not been precleaned, and those that are left for the remark.
     discovered: Vec<Reference>,
     undecided: Vec<Reference>,
+    soft_cutoff: usize,
     marked: Marked,
     /// The threads that are in a marking step.
     busy: usize,
@@ -85,7 +86,7 @@ impl State {
         self.greys.append(&mut results.unfinished);
         self.callbacks.append(&mut results.callbacks);
         self.discovered.append(&mut results.found.references);
-        self.marked.add(&results.marked);
+        self.marked.add(results.marked);
     }
 }
 
@@ -138,13 +139,13 @@ impl Cycle {
     }
 
     /// The initial mark. The cycle must be idle, and nothing young.
-    pub fn start(&self, pause: &Pause) {
+    pub fn start(&self, pause: &Pause, soft_cutoff: usize) {
         let context = Context::new(pause.space(), true);
         let mut leader = self.marker(&context, 0);
         leader.add_roots(pause, &Pins::find(pause, Scope::All));
         leader.finish();
         let mut state = self.state();
-        state.marked = Marked::default();
+        (state.marked, state.soft_cutoff) = (Marked::default(), soft_cutoff);
         self.progress.store(0, Relaxed);
         state.absorb(context.take_results());
         state.enter(Phase::Mark);
@@ -173,12 +174,12 @@ impl Cycle {
             leader.add_references(
                 take(&mut state.discovered).into_iter().chain(take(&mut state.undecided)),
             );
-            trace_to_end(pause, workers, Scope::All, 0, &mut leader, new_marker)
+            trace_to_end(pause, workers, Scope::All, state.soft_cutoff, &mut leader, new_marker)
         });
         leader.finish();
         state.absorb(context.take_results());
         self.progress.store(state.marked.bytes, Relaxed);
-        let soft_stamps = soft_stamps?;
+        state.marked.soft_stamps.append(&mut soft_stamps?);
 
         space.live.swap(&space.marks);
         space.old_bytes.store(state.marked.bytes, Relaxed);
@@ -194,7 +195,7 @@ impl Cycle {
         state.regions = withdraw_regions(pause, workers).into_iter().map(live_bytes).collect();
         space.sweeping.store(true, Relaxed);
         state.enter(Phase::Sweep);
-        Some(Marked { soft_stamps, ..take(&mut state.marked) })
+        Some(take(&mut state.marked))
     }
 
     /// Ends the cycle now: a sweep is finished, and marking is thrown away.
@@ -212,7 +213,7 @@ impl Cycle {
     }
 
     /// Does about `quota` tasks, and says whether there were any to be had. The caller is a running
-    /// mutator, or holds `Space::outside_pauses`.
+    /// mutator, or has one of `Space::turns`.
     pub fn step(&self, space: &Space, quota: usize) -> bool {
         let mut state = self.state();
         match state.phase {
@@ -242,13 +243,14 @@ impl Cycle {
             return false;
         }
         state.busy += 1;
+        let soft_cutoff = state.soft_cutoff;
         drop(state);
 
         let context = Context::new(space, false);
         let mut marker = Marker::<true, true>::new(&context, scratch);
         *marker.stack() = greys;
         let mut undecided = references;
-        undecided.retain(|&reference| !marker.preclean(reference));
+        undecided.retain(|&reference| !marker.preclean(reference, soft_cutoff));
         marker.work::<true>(quota);
         marker.finish();
 

@@ -8,10 +8,12 @@
 
 use super::Marked;
 use crate::mutator::Pause;
-use crate::object::{Klass, Klasses, ObjectRef, Reference, Shape, Slot, Strength};
+use crate::object::{Klass, Klasses, ObjectRef, Reference, Shape, Slot};
 use crate::os::prefetch;
 use crate::registry::Scope;
-use crate::space::{Bitmap, Candidate, Decoder, LARGE_OBJECT, REGION_SIZE, Region, Space};
+use crate::space::{
+    BLOCK_LISTS, Bitmap, Candidate, Decoder, LARGE_OBJECT, REGION_SIZE, Region, Space,
+};
 use crate::trace::Pins;
 use crate::trace::tasks::{
     self, CALLBACK, Found, RESCAN, SLICE, TAG, Task, Tracer, prefetch_object,
@@ -112,8 +114,10 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
     }
 
     /// Traces through a reference that is already sure not to be cleared, and says whether it is.
-    pub fn preclean(&mut self, reference: Reference) -> bool {
-        let stays = reference.strength == Strength::TN_SOFT || self.is_marked(reference.referent());
+    pub fn preclean(&mut self, reference: Reference, soft_cutoff: usize) -> bool {
+        let kept = reference.stamp().map(Slot::load).filter(|&stamp| stamp >= soft_cutoff);
+        self.marked.soft_stamps.extend(kept.filter(|_| reference.referent().load() != 0));
+        let stays = kept.is_some() || self.is_marked(reference.referent());
         if stays {
             self.push(reference.referent().load());
             self.push(reference.value().load());
@@ -200,11 +204,14 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
         let plain = !self.decoder.codec.is_tagged() && self.decoder.codec.displacement() == 0;
         for word in Slot::words(bytes).map(Slot::load) {
             let offset = word.wrapping_sub(heap.start);
-            if plain
+            let in_blocks = plain
                 && offset < heap.len()
-                && space.regions.block_list(Region::containing(word)).is_some()
-            {
-                space.block_at(word).inspect(|block| self.stack.push(block.address()));
+                && space
+                    .regions
+                    .block_list(Region::containing(word))
+                    .is_some_and(|list| list < BLOCK_LISTS);
+            if let Some(cell) = in_blocks.then(|| space.block_at(word)).flatten() {
+                self.stack.push(cell.address());
             } else if !plain || offset <= heap.len() {
                 self.push_candidates(word);
             }
@@ -282,7 +289,7 @@ impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCL
 
     fn finish(mut self) {
         let mut results = self.context.results.lock().unwrap();
-        results.marked.add(&self.marked);
+        results.marked.add(self.marked);
         results.found.append(&mut self.found);
         results.unfinished.append(&mut self.stack);
         results.callbacks.append(&mut self.callbacks);

@@ -35,7 +35,8 @@ pub struct Marked {
 }
 
 impl Marked {
-    fn add(&mut self, other: &Self) {
+    fn add(&mut self, other: Self) {
+        self.soft_stamps.extend(other.soft_stamps);
         self.young_bytes += other.young_bytes;
         self.unread_bytes += other.unread_bytes;
         self.bytes += other.bytes;
