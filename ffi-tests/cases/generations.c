@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #define TEXTBOOK "-Xms20m -Xmx20m -Xmn10m "
+#define DEFAULT_THRESHOLD (has_cycles() ? 6 : 15)
 
 static void *roots[16];
 
@@ -23,7 +24,7 @@ TEST(the_textbook_capacities, EXACT, .options = TEXTBOOK) {
     FOR(i, 2) {
         check_capacities(8192 * KIB, 1024 * KIB, 10240 * KIB);
         CHECK_EQ(stats().max_capacity, 20 * MIB);
-        CHECK_EQ(stats().tenuring_threshold, 15);
+        CHECK_EQ(stats().tenuring_threshold, DEFAULT_THRESHOLD);
         shake();
     }
 }
@@ -103,10 +104,12 @@ static size_t collections_survived_young(void) {
 }
 
 TEST(an_object_is_promoted_at_the_threshold, EXACT | OWN_HEAP, .options = TEXTBOOK) {
-    static const struct {
+    const struct {
         const char *option;
         size_t age;
-    } rows[] = {{"-XX:MaxTenuringThreshold=1", 1}, {"-XX:MaxTenuringThreshold=6", 6}, {"", 15}};
+    } rows[] = {{"-XX:MaxTenuringThreshold=1", 1},
+                {"-XX:MaxTenuringThreshold=9", 9},
+                {"", DEFAULT_THRESHOLD}};
     FOR(i, COUNT(rows)) FOR(large, 2) {
         open_heap(rows[i].option);
         roots[0] = new_bytes(large ? MIB / 4 : 8);
@@ -117,12 +120,12 @@ TEST(an_object_is_promoted_at_the_threshold, EXACT | OWN_HEAP, .options = TEXTBO
 }
 
 TEST(an_age_group_over_the_target_is_promoted_next, EXACT | OWN_HEAP, .options = TEXTBOOK) {
-    static const struct {
+    const struct {
         const char *option;
         size_t size, age;
     } rows[] = {{"", 600 * KIB, 1},
-                {"", 400 * KIB, 15},
-                {"-XX:TargetSurvivorRatio=90", 600 * KIB, 15},
+                {"", 400 * KIB, DEFAULT_THRESHOLD},
+                {"-XX:TargetSurvivorRatio=90", 600 * KIB, DEFAULT_THRESHOLD},
                 {"-XX:TargetSurvivorRatio=20", 400 * KIB, 1}};
     FOR(i, COUNT(rows)) {
         open_heap(rows[i].option);
@@ -136,14 +139,14 @@ TEST(an_age_group_over_the_target_is_promoted_next, EXACT | OWN_HEAP, .options =
 TEST(ages_add_up_toward_the_target_youngest_first, EXACT, .options = TEXTBOOK) {
     add_roots();
     FOR(i, 2) {
-        CHECK_EQ(stats().tenuring_threshold, 15);
+        CHECK_EQ(stats().tenuring_threshold, DEFAULT_THRESHOLD);
         roots[i] = new_list(PAIRS_IN(300 * KIB));
         collect_young();
     }
     CHECK_EQ(stats().tenuring_threshold, 2);
     collect_young();
     CHECK(is_old(roots[0]) && !is_old(roots[1]));
-    CHECK_EQ(stats().tenuring_threshold, 15);
+    CHECK_EQ(stats().tenuring_threshold, DEFAULT_THRESHOLD);
 }
 
 TEST(survivor_overflow_goes_to_old, EXACT, .options = TEXTBOOK) {
@@ -157,7 +160,7 @@ TEST(survivor_overflow_goes_to_old, EXACT, .options = TEXTBOOK) {
     CHECK(is_list(roots[0], PAIRS_IN(3 * MIB)));
 }
 
-TEST(the_promotion_guarantee_goes_full_in_time, EXACT,
+TEST(the_promotion_guarantee_goes_full_in_time, EXACT | NO_CYCLES,
      .options = TEXTBOOK "-XX:MaxTenuringThreshold=0") {
     add_roots();
     FOR(i, 3) { /* Old has 10, 6 and then 2 MiB free. */
@@ -170,7 +173,8 @@ TEST(the_promotion_guarantee_goes_full_in_time, EXACT,
     CHECK(is_list(roots[0], PAIRS_IN(4 * MIB)));
 }
 
-TEST(a_promotion_failure_loses_nothing, EXACT, .options = TEXTBOOK) {
+/* CMS promotes past old's capacity, so only the heap's limit makes it fail. */
+TEST(a_promotion_failure_loses_nothing, EXACT, .options = TEXTBOOK, .cycles = "-Xms15m -Xmx15m") {
     enum { LENGTH = PAIRS_IN(5 * MIB) };
     add_roots();
     roots[0] = new_bytes(7 * MIB);
@@ -234,7 +238,7 @@ TEST(the_heap_compacts_before_it_gives_up, PRECISE | MOVES, .options = "-Xmx12m"
     CHECK(is_list(roots[0], PAIRS_IN(MIB)));
 }
 
-TEST(old_garbage_in_whole_regions_is_swept_without_compacting, EXACT,
+TEST(old_garbage_in_whole_regions_is_swept_without_compacting, EXACT | NO_CYCLES,
      .options = "-Xms8m -Xmx8m -Xmn2m -XX:MaxTenuringThreshold=0") {
     add_roots();
     FOR(i, 20) roots[i % 2] = new_list(PAIRS_IN(MIB));

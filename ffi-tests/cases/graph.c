@@ -2,7 +2,7 @@
  * full after each round. Thread timing is not repeatable. */
 #include "model.h"
 
-enum { THREADS = 4, LOCALS = 24, EXCHANGE_SLOTS = 512 };
+enum { THREADS = 4, LOCALS = 24, EXCHANGE_SLOTS = 512, LEAST_CYCLES = 5 };
 
 /* The vector through which threads share objects, and a tree for each thread that is hoarding. */
 static edge globals[1 + THREADS];
@@ -63,6 +63,8 @@ static void interrupt_now_and_then(void) {
     size_t dice = random_below(40000);
     if (dice == 0) collect_full();
     else if (dice < 4) collect_young();
+    /* The explicit collections leave eden seldom full, so allocation alone moves few cycles on. */
+    else if (dice < 24 && cycling_back_to_back()) tn_collect_step(mutator, 100);
     else if (dice < 100) tn_call_blocking(mutator, do_nothing, NULL);
     else if (dice < 2000) run_finalizers();
 }
@@ -159,10 +161,19 @@ static void overflow_old(void) {
     run_round(4 * MIB, true);
 }
 
+/* Full collections cut cycles short at random, so the number of rounds varies. */
+static void run_until_cycles_have_finished(void) {
+    for (size_t rounds = 0; stats().cycles < LEAST_CYCLES; rounds++) {
+        CHECK_THAT(rounds, <, 100);
+        run_round(4 * MIB, false);
+    }
+}
+
 static void run_graph(void) {
     start_graph();
     if (stressed()) {
         FOR(i, 2) run_round(MIB / 2, false);
+        if (has_cycles()) CHECK(stats().cycle_pauses);
         return;
     }
     run_round(MIB, false);
@@ -170,6 +181,7 @@ static void run_graph(void) {
     FOR(i, 3) run_round(4 * MIB, false);
     run_round(5 * MIB, true);
     run_round(3 * MIB, false);
+    if (cycling_back_to_back()) run_until_cycles_have_finished();
     collect_full();
     check_graph(globals, COUNT(globals), MIB);
 
@@ -177,7 +189,7 @@ static void run_graph(void) {
     CHECK(end.full_collections);
     CHECK_EQ(end.young_collections > 0, has_generations());
     CHECK_EQ(end.compactions > 0, moves());
-    if (current_case->flags & NO_ADAPTING) CHECK(end.promotion_failures);
+    if (current_case->flags & NO_ADAPTING && !has_cycles()) CHECK(end.promotion_failures);
     if (configured("ParallelGCThreads")) CHECK(end.worker_threads);
 }
 

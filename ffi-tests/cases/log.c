@@ -37,14 +37,15 @@ TEST(each_pause_is_a_numbered_line, OWN_HEAP | EXACT, .options = "-Xms20m -Xmx20
     churn(7 * MIB);
     collect_young();
     collect_full();
-    check_matches(log, "^" PREFIX "Using [A-Za-z]+\n"
+    check_matches(log, "^" PREFIX "Using [A-Za-z ]+\n"
                        PAUSE("0", "Young \\(Allocation Failure\\)")
                        PAUSE("1", "Young \\(System.gc\\(\\)\\)")
                        PAUSE("2", "Full \\(System.gc\\(\\)\\)") "$");
     check_matches(log, "Failure\\) [78]M->2M\\((19|20)M\\)");
 }
 
-TEST(the_log_gives_other_causes, OWN_HEAP | EXACT, .options = "-Xms8m -Xmx8m -Xmn4m") {
+TEST(the_log_gives_other_causes, OWN_HEAP | EXACT | NO_CYCLES,
+     .options = "-Xms8m -Xmx8m -Xmn4m") {
     FILE *log = open_logged_heap("-XX:GCStressInterval=1");
     FOR(i, 8) new_pair(i);
     check_matches(log, PAUSE("0", "Young \\(Stress\\)") ANY_PAUSES PAUSE("7", "Full \\(Stress\\)"));

@@ -254,7 +254,8 @@ TEST(a_dead_old_object_stays_dead_after_a_sweep, EXACT,
     TN_STORE(mutator, list->tail, tail->head, new_pair(1));
     pair *dead = list->tail;
     TN_STORE(mutator, list, tail, dead->tail->tail);
-    while (stats().full_collections == 1) {
+    while (has_cycles() && tn_collect_step(mutator, 1000)) {}
+    while (old_collections() == 1) {
         pair *garbage = new_list(PAIRS_IN(MIB / 4));
         TN_ROOTS(mutator, &garbage);
         collect_young();

@@ -78,7 +78,8 @@ TEST(adapting_keeps_within_the_young_bounds, OWN_HEAP | PRECISE | GENERATIONS) {
     CHECK_THAT(least.eden_capacity + 2 * least.survivor_capacity, >=, 9 * MIB - 2 * REGION);
 }
 
-TEST(adapting_does_not_starve_the_survivor_spaces, OWN_HEAP | PRECISE | MOVES) {
+TEST(adapting_does_not_starve_the_survivor_spaces, OWN_HEAP | PRECISE | MOVES,
+     .cycles = NO_PAUSE_GOAL) {
     tn_stats end = after_a_sliding_window("-XX:GCTimeRatio=0", MIB / 2, 64 * MIB);
     CHECK_THAT(end.survivor_capacity, >=, MIB / 2);
     CHECK_THAT(end.promoted, <, 2 * MIB);

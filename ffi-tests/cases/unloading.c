@@ -180,19 +180,21 @@ TEST(threads_load_and_unload_together, FREES, .options = "-XX:MetaspaceSize=256k
 
 TEST(metaspace_size_starts_the_first_collection, FREES, .options = "-XX:MetaspaceSize=256k") {
     uint64_t peak = 0;
-    while (!collections()) {
+    while (!collections() && !stats().cycle_pauses) {
         peak = stats().metaspace_used;
         load_short_lived(1);
     }
     CHECK_BETWEEN(peak, 250 * KIB, 260 * KIB);
-    CHECK(stats().full_collections == 1 && stats().klasses_unloaded);
+    while (!old_collections()) load_short_lived(1);
+    CHECK(stats().full_collections == !has_cycles() && stats().klasses_unloaded);
 }
 
 TEST(live_klasses_raise_the_threshold, FREES, .options = "-XX:MetaspaceSize=64k") {
     pair *owner = new_pair(0);
     TN_ROOTS(mutator, &owner);
     while (stats().metaspace_used < 2 * MIB) new_owned_klass(owner);
-    CHECK_BETWEEN(stats().full_collections, 4, 6);
+    /* Each of a cycle's two pauses doubles it. */
+    CHECK_BETWEEN(stats().full_collections + stats().cycle_pauses, 4, 6);
 }
 
 #define LIMITED "-XX:MaxMetaspaceSize=128k"

@@ -16,12 +16,12 @@ const tn_klass_desc pair_desc = {.name = "pair",
 
 tn_heap *new_heap(const char *options) {
     char all[1024];
-    snprintf(all, sizeof all, "%s %s %s %s %s %s", configuration,
+    snprintf(all, sizeof all, "%s %s %s %s %s %s %s", configuration,
              current_case->flags & PRECISE ? "-XX:-ConservativeStacks" : "",
              current_case->flags & NO_ADAPTING && collects() ? "-XX:-UseAdaptiveSizePolicy" : "",
              current_case->options ? current_case->options : "",
              current_case->generations && has_generations() ? current_case->generations : "",
-             options);
+             current_case->cycles && has_cycles() ? current_case->cycles : "", options);
     tn_heap *made = tn_heap_new(all);
     CHECK(made);
     if (current_case->encoding) CHECK(tn_heap_set_encoding(made, &current_case->encoding->desc));
@@ -49,6 +49,11 @@ tn_stats stats(void) { return tn_heap_stats(heap); }
 uint64_t collections(void) {
     tn_stats now = stats();
     return now.young_collections + now.full_collections;
+}
+
+uint64_t old_collections(void) {
+    tn_stats now = stats();
+    return now.full_collections + now.cycles;
 }
 
 void collect_young(void) { tn_collect(mutator, TN_COLLECT_YOUNG); }

@@ -10,6 +10,8 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define REGION (64 * KIB)
+/* CMS has a pause goal by default, which ties its sizes and its remarks to the clock. */
+#define NO_PAUSE_GOAL "-XX:MaxGCPauseMillis=3600000 "
 #define POISON 0xDEDEDEDEDEDEDEDE
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define NOINLINE __attribute__((noinline))
@@ -28,6 +30,8 @@ void close_heap(void);
 
 tn_stats stats(void);
 uint64_t collections(void);
+/* Full collections and finished cycles. */
+uint64_t old_collections(void);
 void collect_young(void);
 void collect_full(void);
 /* Frees garbage made since the last explicit collection: a young one, or under stress a full. */

@@ -16,13 +16,15 @@ enum {
     GENERATIONS = 1 << 1, /* Nor on MarkSweep: there are young collections and barriers. */
     MOVES = 1 << 2,       /* Nor with -XX:-MoveObjects. */
     BLOCKS = 1 << 3,      /* Only where tn_malloc is allowed. */
+    CYCLES = 1 << 4,      /* Only on CMS, with the case in charge of when cycles start. */
+    NO_CYCLES = 1 << 5,   /* Not on CMS: it tests when other collectors go full. */
     /* How it is run. */
-    PRECISE = 1 << 4, /* -XX:-ConservativeStacks */
-    NO_ADAPTING = 1 << 5,
-    OWN_HEAP = 1 << 6, /* The case calls open_heap itself. */
-    ONCE = 1 << 7,     /* No heap, and no choice of collector or mode. */
+    PRECISE = 1 << 6, /* -XX:-ConservativeStacks */
+    NO_ADAPTING = 1 << 7,
+    OWN_HEAP = 1 << 8, /* The case calls open_heap itself. */
+    ONCE = 1 << 9,     /* No heap, and no choice of collector or mode. */
     /* It keeps addresses as plain data, of which the verifier may warn. */
-    LOOKALIKES = 1 << 8,
+    LOOKALIKES = 1 << 10,
     /* -XX:-UseAdaptiveSizePolicy: ages are exact, and unpinned young survivors always move. */
     COPYING = MOVES | NO_ADAPTING,
     EXACT = COPYING | PRECISE,
@@ -38,6 +40,7 @@ typedef struct test_case {
     unsigned flags;
     const char *options;
     const char *generations;        /* More options, for collectors that have generations. */
+    const char *cycles;             /* And for those that have cycles. */
     const value_encoding *encoding; /* Raw pointers by default. */
     unsigned stress;                /* Also run under stress, with this interval. */
     const char *aborts;             /* It must abort with a message with these parts: "a & b". */
@@ -50,8 +53,10 @@ extern const test_case *current_case;
 extern const char *configuration;
 bool configured(const char *option);
 #define collects() (!configured("Epsilon"))
-#define has_generations() (collects() && !configured("MarkSweep"))
+#define has_generations() (collects() && !configured("UseMarkSweep"))
 #define moves() (has_generations() && !configured("-MoveObjects"))
+#define has_cycles() configured("UseConcMarkSweep")
+#define cycling_back_to_back() configured("CMSInitiatingOccupancyFraction=0")
 #define verifying() configured("Verify")
 #define stressed() configured("Stress")
 

@@ -1,5 +1,6 @@
 //! Runs each C case in a process of its own: in each program that has it, on each collector,
-//! in each mode. A test's name is `file::case/program/collector/mode`. See `harness/harness.h`.
+//! in each mode that suits them. A test's name is `file::case/program/collector/mode`.
+//! See `harness/harness.h`.
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::os::unix::process::ExitStatusExt;
@@ -10,22 +11,90 @@ const LIBRARY_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../build/lib"
 const SIGABRT: i32 = 6;
 const SIGALRM: i32 = 14;
 
-/// Each collector's name, its options, and the needs of a case that it meets.
-const COLLECTORS: [(&str, &str, &[&str]); 8] = [
-    ("parallel", "", MOVING),
-    ("parallel4", "-XX:+UseParallelGC -XX:ParallelGCThreads=4", MOVING),
-    ("serial", "-XX:+UseSerialGC", MOVING),
-    ("unmoving4", "-XX:-MoveObjects -XX:ParallelGCThreads=4", &["collects", "generations"]),
-    ("cms", "-XX:+UseConcMarkSweepGC", MOVING),
-    (
-        "cms-busy",
-        "-XX:+UseConcMarkSweepGC -XX:CMSInitiatingOccupancyFraction=0 -XX:ConcGCThreads=2",
-        MOVING,
-    ),
-    ("marksweep", "-XX:+UseMarkSweepGC", &["collects", "blocks"]),
-    ("epsilon", "-XX:+UseEpsilonGC", &["blocks"]),
+/// A way to set up the heap.
+struct Collector {
+    name: &'static str,
+    options: &'static str,
+    /// The needs of a case that it meets.
+    meets: &'static [&'static str],
+    runs: Runs,
+}
+
+enum Runs {
+    Everything,
+    /// For a variant of another row: not at `-O3`.
+    Variant,
+    /// For a variant that is slow: at `-O2`, and only the files whose names start in these ways.
+    Files(&'static [&'static str]),
+}
+
+const MOVING: &[&str] = &["collects", "generations", "moves", "no-cycles"];
+const COLLECTORS: [Collector; 10] = [
+    Collector { name: "parallel", options: "", meets: MOVING, runs: Runs::Everything },
+    Collector {
+        name: "parallel4",
+        options: "-XX:+UseParallelGC -XX:ParallelGCThreads=4",
+        meets: MOVING,
+        runs: Runs::Variant,
+    },
+    Collector {
+        name: "serial",
+        options: "-XX:+UseSerialGC",
+        meets: MOVING,
+        runs: Runs::Everything,
+    },
+    Collector {
+        name: "unmoving4",
+        options: "-XX:-MoveObjects -XX:ParallelGCThreads=4",
+        meets: &["collects", "generations", "no-cycles"],
+        runs: Runs::Variant,
+    },
+    Collector {
+        name: "cms",
+        options: "-XX:+UseConcMarkSweepGC",
+        meets: &["collects", "generations", "moves", "cycles"],
+        runs: Runs::Everything,
+    },
+    Collector {
+        name: "cms-unmoving",
+        options: "-XX:+UseConcMarkSweepGC -XX:-MoveObjects",
+        meets: &["collects", "generations", "cycles"],
+        runs: Runs::Files(&["cycle_"]),
+    },
+    Collector {
+        name: "cms-busy",
+        options: "-XX:+UseConcMarkSweepGC -XX:CMSInitiatingOccupancyFraction=0 -XX:ConcGCThreads=2",
+        meets: &["collects", "generations", "moves"],
+        runs: Runs::Files(&[
+            "graph",
+            "threads",
+            "barriers",
+            "references",
+            "finalizers",
+            "unloading",
+            "fibers",
+            "pinning",
+        ]),
+    },
+    Collector {
+        name: "cms-busy-unmoving",
+        options: "-XX:+UseConcMarkSweepGC -XX:CMSInitiatingOccupancyFraction=0 -XX:-MoveObjects",
+        meets: &["collects", "generations"],
+        runs: Runs::Files(&["graph"]),
+    },
+    Collector {
+        name: "marksweep",
+        options: "-XX:+UseMarkSweepGC",
+        meets: &["collects", "blocks", "no-cycles"],
+        runs: Runs::Everything,
+    },
+    Collector {
+        name: "epsilon",
+        options: "-XX:+UseEpsilonGC",
+        meets: &["blocks", "no-cycles"],
+        runs: Runs::Everything,
+    },
 ];
-const MOVING: &[&str] = &["collects", "generations", "moves"];
 /// Each program that `build.rs` compiles, and what else it is linked with.
 const PROGRAMS: [(&str, &[&str]); 4] =
     [("O2", &[]), ("O3", &[]), ("sanitized", &["-fsanitize=address"]), ("cxx", &["-lstdc++"])];
@@ -57,23 +126,36 @@ impl Case {
         }
     }
 
+    fn runs_on(&self, collector: &Collector, build: &str) -> bool {
+        self.needs.iter().all(|need| collector.meets.contains(&need.as_str()))
+            && match collector.runs {
+                Runs::Everything => true,
+                Runs::Variant => build != "O3",
+                Runs::Files(files) => {
+                    build == "O2" && files.iter().any(|start| self.file.starts_with(start))
+                }
+            }
+    }
+
     /// The name and the options of each configuration that the case runs in.
-    fn configurations(&self) -> Vec<(String, String)> {
+    fn configurations(&self, build: &str) -> Vec<(String, String)> {
         if self.needs.iter().any(|need| need == "once") {
             return vec![("once".into(), String::new())];
         }
         let mut all = Vec::new();
-        for (collector, selection, meets) in COLLECTORS {
-            if !self.needs.iter().all(|need| meets.contains(&need.as_str())) {
-                continue;
-            }
+        for collector in COLLECTORS.iter().filter(|collector| self.runs_on(collector, build)) {
+            let Collector { name, options, meets, .. } = collector;
             let mut modes = vec![("plain", String::new()), ("verify", VERIFY.into())];
             if meets.contains(&"collects") && self.stress_interval != 0 {
                 let stress = format!("{VERIFY} -XX:GCStressInterval={}", self.stress_interval);
                 modes.push(("stress", stress));
             }
+            // The optimiser changes only the host's code: the default collector's checks cover it.
+            if build == "O3" && !options.is_empty() {
+                modes.truncate(1);
+            }
             for (mode, checks) in modes {
-                all.push((format!("{collector}/{mode}"), format!("{selection} {checks}")));
+                all.push((format!("{name}/{mode}"), format!("{options} {checks}")));
             }
         }
         all
@@ -135,7 +217,7 @@ fn main() {
         let list = command(&program).output().unwrap();
         assert!(list.status.success() && !list.stdout.is_empty(), "no cases: {list:?}");
         for case in String::from_utf8(list.stdout).unwrap().lines().map(Case::parse) {
-            for (configuration, options) in case.configurations() {
+            for (configuration, options) in case.configurations(build) {
                 let name = format!("{}::{}/{build}/{configuration}", case.file, case.name);
                 let (mut command, aborts_with) = (command(&program), case.aborts_with.clone());
                 let may_warn = case.may_warn && options.contains(VERIFY);
