@@ -13,7 +13,10 @@ trap 'rm -rf "$scratch"' EXIT
 unset TENURE_OPTIONS
 
 verify='-XX:+VerifyBeforeGC -XX:+VerifyAfterGC'
-collecting=(-XX:+UseParallelGC -XX:+UseSerialGC -XX:+UseMarkSweepGC -XX:-MoveObjects)
+cms=-XX:+UseConcMarkSweepGC
+cms_back_to_back="$cms -XX:CMSInitiatingOccupancyFraction=0 -XX:ConcGCThreads=2"
+collecting=(-XX:+UseParallelGC -XX:+UseSerialGC -XX:+UseMarkSweepGC -XX:-MoveObjects
+    "$cms" "$cms_back_to_back")
 passed=0 failed=0
 
 # check PATTERN STATUS OPTIONS COMMAND...: stdout and stderr together must match the glob PATTERN.
@@ -69,7 +72,11 @@ for test in *.scm; do
 done
 
 for program in "$scheme"/programs/*.scm; do
-    both_print "$(<"${program%.scm}.out")" "$program"
+    expected=$(<"${program%.scm}.out")
+    both_print "$expected" "$program"
+    for options in "$cms" "$cms_back_to_back"; do
+        prints "$expected" "$options" "$bin/tenure-scheme" "$program"
+    done
 done
 
 cd "$scratch" || exit 1

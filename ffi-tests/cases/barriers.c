@@ -1,7 +1,5 @@
 /* Each barrier lets an old object hold the only reference to a young one. */
-#include "harness.h"
-
-typedef void store_form(vector *holder, size_t index, void *value);
+#include "stores.h"
 
 static void check_form(store_form *store) {
     static const size_t lengths[] = {3, 1000, 20000};
@@ -24,41 +22,10 @@ static void check_form(store_form *store) {
     }
 }
 
-#define FORM(name)                                              \
-    static store_form name;                                     \
-    TEST(name, PRECISE, .stress = 3) { check_form(name); }      \
-    TEST(name##_and_copying, EXACT) { check_form(name); }       \
-    static void name(vector *holder, size_t index, void *value)
-
-FORM(store_function) { tn_store(mutator, holder, &holder->at[index], value); }
-
-FORM(store_macro) { TN_STORE(mutator, holder, at[index], value); }
-
-FORM(slot_barrier) {
-    tn_barrier(mutator, holder, &holder->at[index]);
-    holder->at[index] = value;
-}
-
-FORM(range_barrier) {
-    tn_barrier_range(mutator, holder, holder->at, (index + 1) * sizeof(void *));
-    holder->at[index] = value;
-}
-
-FORM(object_barrier) {
-    tn_barrier_object(mutator, holder);
-    holder->at[index] = value;
-}
-
-FORM(bulk_copy) { tn_copy(mutator, holder, &holder->at[index], &value, sizeof value); }
-
-FORM(bulk_fill) { tn_fill(mutator, holder, &holder->at[index], value, 1); }
-
-FORM(compare_and_swap) {
-    void *held = holder->at[index], *expected = holder;
-    CHECK(!tn_compare_and_swap(mutator, holder, &holder->at[index], &expected, value));
-    CHECK(expected == held && holder->at[index] == held);
-    CHECK(tn_compare_and_swap(mutator, holder, &holder->at[index], &expected, value));
-}
+#define TEST_FORM(name)                                    \
+    TEST(name, PRECISE, .stress = 3) { check_form(name); } \
+    TEST(name##_and_copying, EXACT) { check_form(name); }
+EACH_STORE_FORM(TEST_FORM)
 
 TEST(copy_may_overlap_and_fill_covers_its_count, PRECISE, .stress = 30) {
     vector *holder = new_vector(400);

@@ -298,3 +298,73 @@ TEST(threads_allocate_and_free_each_others_blocks, PRECISE, .stress = 500) {
     add_words();
     FOR(round, 3) run_threads(replace_share, THREADS);
 }
+
+TEST(a_weak_handle_to_a_freed_block_never_gives_another, FREES) {
+    void *freed = new_block(32, true);
+    tn_weak *weak = watch(freed);
+    tn_free(mutator, freed);
+    void *next = new_block(32, true);
+    TN_ROOTS(mutator, &next);
+    collect_full();
+    CHECK(!watched(weak));
+}
+
+TEST(freed_blocks_give_back_their_external_bytes, FREES, .options = "-XX:MaxDirectMemorySize=16m") {
+    FOR(i, 100) {
+        void *block = new_block(64, true);
+        CHECK(tn_external_add(mutator, block, MIB));
+        tn_free(mutator, block);
+    }
+    collect_full();
+    CHECK_EQ(stats().external, 0);
+}
+
+TEST(freed_blocks_leave_no_finalizers_behind, FREES, .options = "-Xmx4m") {
+    atomic_int finalized = 0;
+    FOR(i, verifying() ? 100000 : 1000000) {
+        void *block = new_block(100, true);
+        CHECK(tn_finalizer_add(mutator, block, count_finalizing, &finalized));
+        tn_free(mutator, block);
+    }
+    CHECK(!run_finalizers() && !finalized);
+    CHECK_THAT(process_status("VmHWM:") * KIB, <, 24 * MIB);
+}
+
+TEST(a_block_that_grows_by_little_steps_is_seldom_copied, FREES, .options = "-Xmx64m") {
+    unsigned char *block = new_block(1, true);
+    TN_ROOTS(mutator, &block);
+    size_t copies = 0;
+    for (size_t size = 16; size <= MIB; size += 16) {
+        unsigned char *grown = tn_realloc(mutator, block, size);
+        CHECK(grown);
+        copies += grown != block;
+        block = grown;
+        block[size - 1] = 1;
+    }
+    CHECK_THAT(copies, <, 100);
+    FOR(i, MIB) CHECK_EQ(block[i], i % 16 == 15);
+}
+
+TEST(a_block_grows_where_there_is_no_room_to_spare, FREES, .options = "-Xmx64m") {
+    void *block = new_block(29 * MIB, true);
+    TN_ROOTS(mutator, &block);
+    CHECK(block = tn_realloc(mutator, block, 30 * MIB));
+    CHECK_THAT(tn_size(heap, block), >=, 30 * MIB);
+}
+
+/* Such a reference is the address at which the next region starts, and that may hold blocks. */
+TEST(a_displaced_reference_to_an_empty_array_at_a_regions_end_keeps_it, FREES,
+     .encoding = &displaced) {
+    static void *kept[100];
+    CHECK(tn_root_add(heap, kept, COUNT(kept), "kept"));
+    size_t count = 0;
+    FOR(i, 100000) {
+        void *empty = encode(new_bytes(0), 0);
+        if ((uintptr_t)empty % REGION == 0) kept[count++] = empty;
+        if (i % 64 == 0) new_block(1000, true);
+    }
+    CHECK(count);
+    churn(16 * MIB);
+    shake();
+    FOR(i, count) CHECK(tn_is(decode(kept[i]), bytes_klass) && !tn_array_length(decode(kept[i])));
+}

@@ -1,11 +1,6 @@
 /* Stacks that the host switches between. */
 #include "fiber.h"
 
-static void finish(fiber *parked) {
-    while (!parked->finished) resume(NULL, parked);
-    free_fiber(parked);
-}
-
 /* A precise host has frames; any other has only its stack and registers. */
 static void keep_lists(fiber *self) {
     FOR(round, 3) {
@@ -29,7 +24,7 @@ static void take_turns(size_t first) {
         shake();
         FOR(i, COUNT(fibers)) resume(NULL, fibers[i]);
     }
-    FOR(i, COUNT(fibers)) finish(fibers[i]);
+    FOR(i, COUNT(fibers)) finish_fiber(fibers[i]);
     CHECK(is_list(own, 10));
 }
 
@@ -45,7 +40,7 @@ static void shake_once_resumed(fiber *self) {
 TEST(a_threads_own_stack_is_scanned_while_it_is_on_a_fiber, ANY, .stress = 10) {
     fiber *collector = start_fiber(shake_once_resumed, 0);
     pair *list = new_list(50);
-    finish(collector);
+    finish_fiber(collector);
     CHECK(is_list(list, 50));
 }
 
@@ -60,7 +55,7 @@ static void resume_inner(fiber *self) {
 
 TEST(a_fiber_switches_straight_to_another, PRECISE, .stress = 10) {
     inner = start_fiber(keep_lists, 0);
-    finish(start_fiber(resume_inner, 0));
+    finish_fiber(start_fiber(resume_inner, 0));
     CHECK(inner->finished && !*mutator->frames);
 }
 
@@ -125,6 +120,35 @@ TEST(a_scope_of_roots_may_end_on_another_thread, PRECISE, .stress = 10) {
     CHECK(*mutator->frames == innermost && is_pair(own, 1));
 }
 
+static void park_in_a_finalizer(tn_mutator *runner, void *object, void *self) {
+    CHECK(runner == current_mutator() && is_pair(object, 1));
+    park(self);
+}
+
+static void run_two_finalizers(fiber *self) {
+    FOR(i, 2) CHECK(tn_finalizer_add(mutator, new_pair(1), park_in_a_finalizer, self));
+    tn_finalizers_queue_all(mutator);
+    CHECK_EQ(run_finalizers(), 2);
+}
+
+TEST(finalizers_follow_their_fiber_to_another_thread, PRECISE, .stress = 10) {
+    send_traveller(run_two_finalizers);
+}
+
+static void end_the_thread(fiber *self) {
+    park(self);
+    pthread_exit(NULL);
+}
+
+TEST(a_thread_may_end_on_a_fiber, ANY, .stress = 10) {
+    pair *list = new_list(10);
+    traveller = start_fiber(end_the_thread, 0);
+    join_thread(start_thread(carry_traveller, 0, 0));
+    shake();
+    CHECK(!tn_fiber_mutator(traveller->handle) && is_list(list, 10));
+    free_fiber(traveller);
+}
+
 static atomic_int stage;
 
 static void block_on_the_fiber(fiber *self) {
@@ -147,7 +171,7 @@ TEST(a_fiber_that_a_thread_is_on_is_scanned_but_not_entered_or_freed, ANY, .stre
     shake();
     stage++;
     join_thread(thread);
-    finish(traveller);
+    finish_fiber(traveller);
 }
 
 /* ---- Parked ---- */
@@ -171,6 +195,20 @@ TEST(a_freed_fiber_holds_nothing, FREES, .stress = 1) {
     CHECK(tn_fiber_free(heap, NULL));
 }
 
+static NOINLINE tn_weak *put_on_top(fiber *unstarted) {
+    pair *argument = new_pair(1);
+    tn_fiber_touch(mutator, unstarted->handle);
+    ((pair **)((char *)unstarted->stack + FIBER_STACK))[-32] = argument;
+    return watch(argument);
+}
+
+TEST(the_top_of_a_fiber_that_has_not_started_is_scanned, COLLECTS, .stress = 1) {
+    tn_weak *argument = put_on_top(new_fiber(hold_for_ever, 0));
+    scrub_stack();
+    shake();
+    CHECK(is_pair(watched(argument), 1));
+}
+
 TEST(what_a_parked_fiber_refers_to_is_promoted_in_place, GENERATIONS | PRECISE) {
     start_fiber(hold_for_ever, 0);
     pair *was = watched(held_by_fiber);
@@ -185,7 +223,7 @@ static void post_mail(void) {
     tn_fiber_touch(mutator, parked->handle);
     *parked->mailbox = mail;
     shake();
-    finish(parked);
+    finish_fiber(parked);
 }
 
 TEST(a_touch_allows_a_store_into_a_parked_stack, ANY, .stress = 1) { post_mail(); }

@@ -1,24 +1,13 @@
 /* -Xlog:gc, and silence without it. */
-#include "harness.h"
+#include "log.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-#define PREFIX "\\[[0-9]+\\.[0-9]{3}s\\]\\[info\\]\\[gc\\] "
-#define PAUSE(number, what) \
-    PREFIX "GC\\(" number "\\) Pause " what " [0-9]+M->[0-9]+M\\([0-9]+M\\) [0-9]+\\.[0-9]{3}ms\n"
 #define ANY_PAUSES "(" PAUSE("[0-9]+", "[A-Za-z .()]+") ")*"
 
 static void check_matches(FILE *file, const char *pattern) {
     CHECK_MATCHES(contents(file), pattern);
-}
-
-static FILE *open_logged_heap(const char *options) {
-    FILE *file = tmpfile();
-    char all[256];
-    snprintf(all, sizeof all, "%s -Xlog:gc:file=/proc/self/fd/%d", options, fileno(file));
-    open_heap(all);
-    return file;
 }
 
 TEST(the_log_opens_with_the_collector, ONCE) {
@@ -27,6 +16,8 @@ TEST(the_log_opens_with_the_collector, ONCE) {
     check_matches(open_logged_heap("-XX:+UseSerialGC"), "^" PREFIX "Using Serial\n$");
     check_matches(open_logged_heap("-XX:+UseSerialOldGC"), "^" PREFIX "Using Serial\n$");
     check_matches(open_logged_heap("-XX:+UseEpsilonGC"), "^" PREFIX "Using Epsilon\n$");
+    check_matches(open_logged_heap("-XX:+UseConcMarkSweepGC"),
+                  "^" PREFIX "Using Concurrent Mark Sweep\n$");
     check_matches(open_logged_heap("-XX:+UseMarkSweepGC"), "^" PREFIX "Using Mark ?Sweep\n$");
 }
 

@@ -94,6 +94,16 @@ TEST(the_environment_overrides_tuning_and_the_collector, ONCE) {
     CHECK_EQ(stats().max_capacity, 64 * MIB);
 }
 
+TEST(a_size_from_the_environment_beats_one_of_the_hosts_that_it_contradicts, ONCE) {
+    set_environment("-Xmx32m");
+    open_heap("-Xms64m -Xmn48m");
+    CHECK_EQ(stats().max_capacity, 32 * MIB);
+    CHECK_THAT(stats().capacity, <=, 32 * MIB);
+    set_environment("-Xms64m");
+    open_heap("-Xmx32m");
+    CHECK(stats().capacity == 64 * MIB && stats().max_capacity == 64 * MIB);
+}
+
 TEST(a_fault_in_the_environment_is_blamed_on_it, ONCE) {
     set_environment("-XX:+UseSerailGC");
     check_refused("", "TENURE_OPTIONS", "-XX:+UseSerialGC");

@@ -181,6 +181,11 @@ TEST(a_stack_word_keeps_a_referent, ANY, .stress = 1) {
     CHECK(tn_ref_get(mutator, reference) == referent && watched(weak) == referent);
 }
 
+TEST(an_unknown_strength_is_refused, ANY) {
+    CHECK_REFUSED(tn_ref_new(mutator, TN_EPHEMERON + 1, NULL, NULL, NULL), "tn_strength");
+    CHECK_REFUSED(tn_ref_new(mutator, UINT32_MAX, NULL, NULL, NULL), "tn_strength");
+}
+
 TEST(other_objects_are_refused_as_references_and_queues, ANY) {
     pair *other = new_pair(0);
     CHECK_REFUSED(tn_ref_get(mutator, other), "reference");

@@ -71,6 +71,48 @@ static void attach_repeatedly(size_t index) {
 
 TEST(threads_attach_and_detach_during_collections, ANY) { run_threads(attach_repeatedly, 4); }
 
+static tn_weak *left_behind;
+
+static void end_while_attached(size_t index) {
+    CHECK_EQ(tn_attach(heap), mutator);
+    pair *local = new_pair(index);
+    TN_ROOTS(mutator, &local);
+    CHECK(tn_thread_root_add(mutator, &local, 1, "local"));
+    left_behind = watch(local);
+    pthread_exit(NULL);
+}
+
+TEST(a_thread_that_ends_without_detaching_holds_nothing_up, FREES, .stress = 10) {
+    run_threads(end_while_attached, 1);
+    shake();
+    CHECK(!watched(left_behind));
+    close_heap();
+    CHECK(!*tn_last_error());
+}
+
+enum { INCREMENTS = 20000 };
+static atomic_int counting_done;
+
+static void *count_in_host_bits(void *object) {
+    FOR(i, INCREMENTS) __atomic_fetch_add(&((tn_header *)object)->host, 1, __ATOMIC_SEQ_CST);
+    return NULL;
+}
+
+static void count_while_blocked(size_t index) {
+    FOR(round, 200) {
+        pair *counter = new_pair(index);
+        tn_call_blocking(mutator, count_in_host_bits, counter);
+        CHECK_EQ(counter->header.host, INCREMENTS);
+    }
+    counting_done++;
+}
+
+TEST(collections_lose_no_update_of_a_pinned_objects_host_bits, COLLECTS) {
+    pthread_t thread = start_thread(count_while_blocked, 0, 0);
+    for (size_t i = 1; !counting_done; i++) (i % 8 ? collect_young : collect_full)();
+    join_thread(thread);
+}
+
 TEST(attachments_nest, ANY) {
     pair *list = new_list(10);
     TN_ROOTS(mutator, &list);
@@ -224,6 +266,26 @@ static void use_both_heaps(size_t index) {
         }
     }
     tn_detach(other);
+}
+
+static atomic_int two_heaps_stage;
+
+static void poll_one_of_two_heaps(size_t index) {
+    (void)index;
+    tn_mutator *other = tn_attach(other_heap);
+    two_heaps_stage++;
+    poll_until(&two_heaps_stage, 2);
+    tn_detach(other);
+}
+
+TEST(a_poll_in_one_heap_lets_the_threads_other_heap_collect, COLLECTS) {
+    tn_mutator *other = open_other_heap();
+    pthread_t thread = start_thread(poll_one_of_two_heaps, 0, 0);
+    block_until(&two_heaps_stage, 1);
+    tn_collect(other, TN_COLLECT_FULL);
+    CHECK(tn_heap_stats(other_heap).full_collections == 1 && !collections());
+    two_heaps_stage++;
+    join_thread(thread);
 }
 
 TEST(heaps_are_independent, EXACT) {

@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#define STACK_SIZE (256 * KIB)
-
 static _Thread_local fiber *resuming;
 
 static void swap_in(void *argument) {
@@ -42,26 +40,36 @@ static void enter(void) {
 
 static NOINLINE void prepare_context(fiber *made) {
     getcontext(&made->context);
-    made->context.uc_stack = (stack_t){.ss_sp = made->stack, .ss_size = STACK_SIZE};
+    made->context.uc_stack = (stack_t){.ss_sp = made->stack, .ss_size = FIBER_STACK};
     makecontext(&made->context, enter, 0);
 }
 
-fiber *start_fiber(fiber_body *body, size_t index) {
+fiber *new_fiber(fiber_body *body, size_t index) {
     fiber *made = malloc(sizeof *made);
-    void *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+    void *stack = mmap(NULL, FIBER_STACK, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(stack != MAP_FAILED);
-    madvise(stack, STACK_SIZE, MADV_NOHUGEPAGE);
+    madvise(stack, FIBER_STACK, MADV_NOHUGEPAGE);
     *made = (fiber){.body = body, .index = index, .stack = stack};
-    CHECK(made->handle = tn_fiber_new(heap, stack, STACK_SIZE));
+    CHECK(made->handle = tn_fiber_new(heap, stack, FIBER_STACK));
     prepare_context(made);
+    return made;
+}
+
+fiber *start_fiber(fiber_body *body, size_t index) {
+    fiber *made = new_fiber(body, index);
     resume(NULL, made);
     return made;
 }
 
+void finish_fiber(fiber *parked) {
+    while (!parked->finished) resume(NULL, parked);
+    free_fiber(parked);
+}
+
 void free_fiber(fiber *parked) {
     CHECK(tn_fiber_free(heap, parked->handle));
-    munmap(parked->stack, STACK_SIZE);
+    munmap(parked->stack, FIBER_STACK);
     free(parked);
 }
 

@@ -38,6 +38,14 @@ void open_heap(const char *options) {
     CHECK(mutator = tn_attach(heap));
 }
 
+FILE *open_logged_heap(const char *options) {
+    FILE *file = tmpfile();
+    char all[256];
+    snprintf(all, sizeof all, "%s -Xlog:gc:file=/proc/self/fd/%d", options, fileno(file));
+    open_heap(all);
+    return file;
+}
+
 void close_heap(void) {
     tn_detach(mutator);
     tn_heap_free(heap);

@@ -26,6 +26,8 @@ extern _Thread_local tn_mutator *mutator;
 tn_heap *new_heap(const char *options);
 /* Makes such a heap `heap`, in place of any other, with the klasses below, and attaches to it. */
 void open_heap(const char *options);
+/* The same, with its log in the file that it gives. */
+FILE *open_logged_heap(const char *options);
 void close_heap(void);
 
 tn_stats stats(void);
