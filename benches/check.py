@@ -11,7 +11,7 @@ from measure import (
     measure_row,
     require_one_checksum,
 )
-from suite import BOEHM, MALLOC, MODES, TENURE, all_rows
+from suite import BOEHM, CMS, MALLOC, MODES, TENURE, all_rows
 
 SCALE = 0.01
 VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC"
@@ -27,7 +27,7 @@ def require_same(name: str, plain: Samples, verified: Samples) -> None:
 def main() -> None:
     rows = all_rows()
     for row in rows:
-        ours = [TENURE] if row.options else [TENURE, *MODES]
+        ours = [TENURE] if row.options else [TENURE, CMS, *MODES]
         require_same(
             row.name,
             measure_row(row, [*ours, BOEHM], 1, SCALE, {}),

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
+import pauses
 import report
 from feature_rows import FEATURES, Feature
 from measure import BenchError, Options, measure_feature, measure_row, time_scheme
@@ -24,7 +25,7 @@ from suite import (
     scheme_programs,
 )
 
-PARTS = ["suite", "modes", "features", "scheme"]
+PARTS = ["suite", "modes", "pauses", "features", "scheme"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -180,6 +181,8 @@ def main() -> None:
     programs = [path for path in scheme_programs() if path.name in arguments.only]
     if rows and ("suite" in arguments.parts or "modes" in arguments.parts):
         compare_workloads(rows, arguments)
+    if pauses.WORKLOAD in arguments.only and "pauses" in arguments.parts:
+        pauses.compare(arguments.runs, arguments.scale)
     if features and "features" in arguments.parts:
         compare_features(features, arguments)
     if programs and "scheme" in arguments.parts:

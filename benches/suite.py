@@ -46,6 +46,7 @@ BOEHM = Peer("Boehm", "boehm", target=Target(3, 1, 1.5, 16 * MIB))
 PEERS = [BOEHM, Peer("Boehm, same heap", "boehm", "GC_INITIAL_HEAP_SIZE")]
 
 NO_MOVING = Peer("-MoveObjects", "tenure", options="-XX:-MoveObjects")
+CMS = Peer("CMS", "tenure", options="-XX:+UseConcMarkSweepGC")
 MALLOC = Peer("tn_malloc", "tenure-malloc")
 # Other ways to use Tenure, each with the mean speed over Boehm's that it should reach.
 MODES = {NO_MOVING: 2.5, MALLOC: 1.5}

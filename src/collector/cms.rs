@@ -162,9 +162,9 @@ impl Cms {
         }
         self.heap.adaptive.iter_mut().for_each(|adaptive| adaptive.pacer.paused += work);
         // What was promoted during the cycle was marked whether or not it has died, so it needs room
-        // but earns no headroom.
-        let floating = self.promoted_in_cycle.min(marked.bytes);
-        let bytes = request.bytes + floating / 2 * 3 + self.heap.sizes.eden;
+        // but earns less headroom.
+        let floating = self.promoted_in_cycle.min(marked.bytes) / 2;
+        let bytes = request.bytes + 2 * floating + self.heap.sizes.eden;
         self.heap.resize(pause, &marked, marked.bytes - floating, Request { bytes, ..request });
         self.heap.divide(pause.space());
         Outcome { ended_marking: true, soft_stamps: marked.soft_stamps, ..outcome }

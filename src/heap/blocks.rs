@@ -50,6 +50,7 @@ impl Heap {
     }
 
     /// The payload of the block that `pointer` is in, or an empty range at 0.
+    #[inline(always)]
     pub(crate) fn block_around(&self, pointer: usize) -> Range<usize> {
         let space = self.space();
         space
@@ -68,6 +69,7 @@ impl Heap {
             .ok_or_else(|| format!("{pointer:#x} is not the start of a block of this heap"))
     }
 
+    #[inline(always)]
     pub(crate) fn free_block(&self, mutator: &Mutator, pointer: usize) -> Result<()> {
         let (space, block) = (self.space(), self.block_starting_at(pointer)?);
         let (bits, klass) = (block.header().host_bits(), space.klasses().of(block.header()));

@@ -31,13 +31,14 @@ impl Mutator {
     ///
     /// # Safety
     /// The host must be done with the cell.
+    #[inline(always)]
     pub unsafe fn free_cell(&self, list: usize, cell: ObjectRef) -> bool {
         let (first, payload) = (&self.free_blocks[list], self.space().payload(cell));
         if first.get() == payload.start {
             return false;
         }
         // SAFETY: the caller's promise.
-        unsafe { Span::new(payload.start, payload.end) }.set_bytes(0);
+        unsafe { Span::new(payload.start, payload.end) }.zero();
         cell.slot(WORD).store(first.replace(payload.start).wrapping_neg());
         true
     }

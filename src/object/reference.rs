@@ -281,16 +281,22 @@ impl Span {
         unsafe { (self.start as *mut u8).write_bytes(byte, self.len()) }
     }
 
-    /// Makes a new object of the span, zeroing it unless it is already `zeroed`.
+    /// Overlapping fixed-size stores cover the small sizes without a call.
     #[inline(always)]
-    pub fn initialize(self, klass: &Klass, length: usize, zeroed: bool) -> ObjectRef {
+    pub fn zero(self) {
         let zero = |start, bytes| Span { start, end: start + bytes }.set_bytes(0);
-        // Overlapping fixed-size stores cover the small sizes without a call.
         match self.len() {
-            _ if zeroed => {}
             16..=32 => (zero(self.start, 16), zero(self.end - 16, 16)).0,
             33..=64 => (zero(self.start, 32), zero(self.end - 32, 32)).0,
             _ => self.set_bytes(0),
+        }
+    }
+
+    /// Makes a new object of the span, zeroing it unless it is already `zeroed`.
+    #[inline(always)]
+    pub fn initialize(self, klass: &Klass, length: usize, zeroed: bool) -> ObjectRef {
+        if !zeroed {
+            self.zero();
         }
         let object = ObjectRef(self.start);
         object.set_header(HeaderWord(klass.prefix.header));

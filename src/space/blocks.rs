@@ -9,7 +9,7 @@
 
 use super::{Kind, LARGE_OBJECT, POISON, REGION_SIZE, Region, Space};
 use crate::error::Result;
-use crate::object::{Builtin, HeaderWord, Klass, ObjectRef, Span, WORD};
+use crate::object::{ArrayHeader, Builtin, HeaderWord, Klass, ObjectRef, Span, WORD};
 use std::ops::Range;
 
 const SIZES: usize = 44;
@@ -115,12 +115,14 @@ impl Space {
     }
 
     /// The bytes of a block that are the host's.
+    #[inline(always)]
     pub fn payload(&self, block: ObjectRef) -> Range<usize> {
-        let klass = self.klasses().of(block.header());
-        // A large block ends in a spare word, so that a pointer just past it is in its regions.
-        let end =
-            block.address() + self.klasses().size_of(block) - usize::from(klass.is_array()) * WORD;
-        block.address() + klass.payload_offset()..end
+        let start = block.address();
+        match self.regions.block_list(Region::containing(start)).and_then(|list| CELLS.get(list)) {
+            Some(&(size, _)) => start + WORD..start + size as usize,
+            // A large block ends in a spare word, so that a pointer just past it is in its regions.
+            None => start + size_of::<ArrayHeader>()..start + self.klasses().size_of(block) - WORD,
+        }
     }
 
     /// The cells of a region of small blocks.
