@@ -154,6 +154,7 @@ impl Generations {
 
     /// Ends each collection.
     pub fn resume(&mut self, pause: &Pause, request: Request) {
+        self.workers.follow_growth(pause.space());
         self.bounds.trim(pause.space(), &self.sizes, request);
         self.adaptive.iter_mut().for_each(|adaptive| adaptive.pacer.resume());
     }

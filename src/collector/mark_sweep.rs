@@ -63,6 +63,7 @@ impl Collector for MarkSweep {
             pause.space(),
             self.bounds.next_capacity(self.sizes.capacity, wanted, live, request),
         );
+        self.workers.follow_growth(pause.space());
         self.bounds.trim(pause.space(), &self.sizes, request);
         self.pacer.iter_mut().for_each(Pacer::resume);
         Outcome { ended_marking: true, soft_stamps: marked.soft_stamps, ..Outcome::default() }

@@ -9,6 +9,9 @@ use std::time::Instant;
 /// The least free capacity after a full collection.
 const MIN_HEADROOM: usize = 12 * M;
 
+/// What a heap may have beyond `MaxHeapFreeRatio`, which is a small share only of a large heap.
+const EXTRA_HEADROOM: usize = 8 * M;
+
 pub(super) struct Pacer {
     time_ratio: f64,
     resumed: Instant,
@@ -63,7 +66,7 @@ impl Pacer {
             .min(headroom * 4.0 + live as f64);
         let permitted = bounds.capacities_around(live);
         // Bytes that marking never reads earn half as much free space as the others.
-        let most = permitted.end().saturating_sub(marked.unread_bytes / 2) + MIN_HEADROOM;
+        let most = permitted.end().saturating_sub(marked.unread_bytes / 2) + EXTRA_HEADROOM;
         // Every collection scans the roots, so allocation between two must be in proportion.
         let least = MIN_HEADROOM + 3 * pause.root_bytes();
         let young = *bounds.young(live + MIN_HEADROOM, None).start();

@@ -86,6 +86,13 @@ impl Mapping {
     }
 }
 
+/// Takes the page faults for `addresses` now. It changes no contents, and fails harmlessly on memory
+/// that is not committed, or on a kernel older than 5.14.
+pub fn populate(addresses: Range<usize>) {
+    // SAFETY: as above.
+    unsafe { libc::madvise(addresses.start as *mut _, addresses.len(), libc::MADV_POPULATE_WRITE) };
+}
+
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: the range is this mapping's own, and its users are gone.

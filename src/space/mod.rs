@@ -46,6 +46,11 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 /// What freed memory is filled with under stress. As an address, it faults.
 const POISON: u8 = 0xDE;
 
+/// The most memory that a growing heap asks for before it needs it.
+const MOST_AHEAD: usize = 8 << 20;
+
+type GrowthListener = Box<dyn Fn(Range<usize>) + Send + Sync>;
+
 pub struct Space {
     memory: Mapping,
     /// The end of the committed addresses.
@@ -78,6 +83,8 @@ pub struct Space {
     /// Whether some regions have yet to learn what the last remark found in them.
     pub sweeping: AtomicBool,
     pub turns: turns::Turns,
+    /// Told which addresses the heap is likely to need next, each time that it grows.
+    pub on_growth: OnceLock<GrowthListener>,
     /// The collections so far.
     pub epoch: AtomicU32,
     /// Whether freed memory is poisoned, and kept from reuse for a while.
@@ -117,6 +124,7 @@ impl Space {
             marks: Bitmap::new(&range)?,
             sweeping: AtomicBool::new(false),
             turns: Default::default(),
+            on_growth: OnceLock::new(),
             cards: Bitmap::new(&range)?,
             eden: Eden::default(),
             supply: Mutex::default(),
@@ -138,13 +146,25 @@ impl Space {
         let size = self.committed().len();
         ensure!(size + bytes <= self.memory.size(), "no run of free addresses is long enough");
         let size = (size + bytes).next_multiple_of(HUGE_PAGE);
+        // Committing stops every thread that is taking a page fault, so it is done in long strides.
+        let stride = (size.next_power_of_two() / 8).max(HUGE_PAGE);
+        let committed = (size + size / 8).next_multiple_of(stride).min(self.memory.size());
+        self.commit(committed).or_else(|_| self.commit(size))?;
+        let frontier = self.memory.base() + size;
+        self.frontier.store(frontier, Release);
+        let ahead = (size / 32).min(MOST_AHEAD).min(self.max_bytes.saturating_sub(size));
+        self.on_growth
+            .get()
+            .inspect(|tell| tell(frontier..frontier + ahead / HUGE_PAGE * HUGE_PAGE));
+        Ok(())
+    }
+
+    fn commit(&self, size: usize) -> Result<()> {
         self.memory.commit(size)?;
         self.regions.commit(size)?;
         [&self.live, &self.spare, &self.marks, &self.cards]
             .iter()
-            .try_for_each(|bitmap| bitmap.commit(size))?;
-        self.frontier.store(self.memory.base() + size, Release);
-        Ok(())
+            .try_for_each(|bitmap| bitmap.commit(size))
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use crate::error::without_unwinding;
 use crate::object::ObjectRef;
 use crate::os;
 use crate::space::{Lab, REGION_SIZE, Region, Space};
+use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 use std::thread::JoinHandle;
 
@@ -37,6 +38,8 @@ struct Board {
     /// Counts the jobs posted, so that a helper runs each at most once.
     posted: u64,
     busy: usize,
+    /// Memory to fault in, so that the thread that first uses it need not wait.
+    wanted_pages: Range<usize>,
     quit: bool,
 }
 
@@ -85,6 +88,20 @@ impl Workers {
         self.helpers.get().map_or(0, Vec::len)
     }
 
+    /// Has the helpers, once they exist, spend their idle time on the page faults of a growing heap.
+    pub fn follow_growth(&self, space: &Space) {
+        if self.started() != 0 && os::cpu_count() > 1 {
+            space.on_growth.get_or_init(|| {
+                let shared = self.shared.clone();
+                Box::new(move |pages| {
+                    let wanted = &mut shared.board.lock().unwrap().wanted_pages;
+                    *wanted = wanted.start.max(pages.start)..pages.end;
+                    shared.changed.notify_one();
+                })
+            });
+        }
+    }
+
     fn all_scratch(&self) -> &[Mutex<Scratch>] {
         self.scratch.get_or_init(|| (0..self.count()).map(|_| Mutex::default()).collect())
     }
@@ -124,11 +141,22 @@ impl Workers {
 }
 
 impl Shared {
+    fn idle<'a>(&'a self, mut board: MutexGuard<'a, Board>) -> MutexGuard<'a, Board> {
+        if board.wanted_pages.is_empty() {
+            return self.changed.wait(board).unwrap();
+        }
+        let start = board.wanted_pages.start;
+        board.wanted_pages.start += os::HUGE_PAGE;
+        drop(board);
+        os::populate(start..start + os::HUGE_PAGE);
+        self.board.lock().unwrap()
+    }
+
     fn serve(&self, index: usize) {
         let (mut board, mut seen) = (self.board.lock().unwrap(), 0);
         while !board.quit {
             let Some(job) = board.job.filter(|_| board.posted != seen) else {
-                board = self.changed.wait(board).unwrap();
+                board = self.idle(board);
                 continue;
             };
             seen = board.posted;
