@@ -12,13 +12,14 @@ use crate::error::Result;
 use crate::mutator::{Mutator, World};
 use crate::object::{Encoding, EncodingDesc, Klass, ObjectRef};
 use crate::observe::{self, Log, Stats};
-use crate::options::{CollectorKind, Given, Options};
+use crate::options::{CollectorKind, Given, M, Options};
 use crate::os;
 use crate::registry::Registry;
 use crate::space::{LARGE_OBJECT, Space};
 use crate::trace::Background;
 use collect::Driver;
 use overhead::Overhead;
+use std::iter::successors;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -55,16 +56,19 @@ impl Heap {
     pub(crate) fn new(host_options: &str) -> Result<Self> {
         let options = Options::new(host_options, &os::secure_env(c"TENURE_OPTIONS"))?;
         let given = &options.given;
-        let max_bytes = given.max_heap.unwrap_or_else(|| {
-            let young = given.max_new_size.max(given.new_size).map_or(0, |young| young / 2 * 3);
-            (os::memory_limit() / 4 * 3).max(given.initial_heap.unwrap_or(0)).max(young)
-        });
+        let young = given.max_new_size.max(given.new_size).map_or(0, |young| young / 2 * 3);
+        let needed = young.max(given.initial_heap.unwrap_or(0));
+        let max_bytes = given.max_heap.unwrap_or_else(|| (os::memory_limit() / 4 * 3).max(needed));
         let stress_interval = given.stress_interval.unwrap_or(0);
-        let space = Space::new(
-            max_bytes,
-            stress_interval != 0,
-            options.collector != CollectorKind::MarkSweep,
-        )?;
+        let reserve = |bytes| {
+            Space::new(bytes, stress_interval != 0, options.collector != CollectorKind::MarkSweep)
+        };
+        // A default limit gives way to a limit on addresses, such as `ulimit -v`.
+        let least = if given.max_heap.is_some() { max_bytes } else { needed.max(16 * M) };
+        let mut smaller = successors(Some(max_bytes / 2), |bytes| Some(bytes / 2))
+            .take_while(|&bytes| bytes >= least);
+        let space = reserve(max_bytes)
+            .or_else(|why| smaller.find_map(|bytes| reserve(bytes).ok()).ok_or(why))?;
         let collector = collector::new(&options, &space);
         let mut stats = Stats { max_capacity: space.max_bytes as u64, ..Stats::default() };
         stats.set_sizes(&collector.sizes());

@@ -138,10 +138,14 @@ impl ObjectRef {
         unsafe {
             let copy =
                 |at: usize, bytes: usize| from.add(at).copy_to_nonoverlapping(into.add(at), bytes);
+            let copy_ends = |bytes| {
+                copy(WORD, bytes);
+                copy(size - bytes, bytes);
+            };
             match size {
-                24..=40 => (copy(WORD, 16), copy(size - 16, 16)).0,
+                24..=40 => copy_ends(16),
                 16 => copy(WORD, WORD),
-                41..=72 => (copy(WORD, 32), copy(size - 32, 32)).0,
+                41..=72 => copy_ends(32),
                 _ => copy(WORD, size - WORD),
             }
         }
@@ -284,10 +288,13 @@ impl Span {
     /// Overlapping fixed-size stores cover the small sizes without a call.
     #[inline(always)]
     pub fn zero(self) {
-        let zero = |start, bytes| Span { start, end: start + bytes }.set_bytes(0);
+        let zero_ends = |bytes| {
+            Span { end: self.start + bytes, ..self }.set_bytes(0);
+            Span { start: self.end - bytes, ..self }.set_bytes(0);
+        };
         match self.len() {
-            16..=32 => (zero(self.start, 16), zero(self.end - 16, 16)).0,
-            33..=64 => (zero(self.start, 32), zero(self.end - 32, 32)).0,
+            16..=32 => zero_ends(16),
+            33..=64 => zero_ends(32),
             _ => self.set_bytes(0),
         }
     }

@@ -23,7 +23,10 @@ impl<T: Copy> Watchlist<T> {
         if scope == Scope::All {
             old.retain_mut(|(word, item)| {
                 let alive = judge(Slot::of(word)) != Fate::Dead;
-                alive || (dead(*word, *item), false).1
+                if !alive {
+                    dead(*word, *item);
+                }
+                alive
             });
         }
         young.retain_mut(|(word, item)| {
