@@ -25,6 +25,10 @@ const DEFAULT_OCCUPANCY: usize = 92;
 const FIRST_MARKING_SPEED: f64 = 500e6;
 /// How much longer than predicted a cycle may take and still be in time.
 const SAFETY: f64 = 1.5;
+/// The most bytes that a late cycle has marked for each byte allocated.
+const FASTEST_PACE: f64 = 16.0;
+/// How many young collections that the host asked for may go by before each is followed by a remark.
+const MOST_WAITS: usize = 32;
 /// The allocating threads that may help at once.
 const ASSISTANTS: usize = 4;
 
@@ -36,6 +40,11 @@ pub struct Cms {
     next: Option<Depth>,
     /// How long the next remark may mark for. It doubles each time that one gives up.
     remark_budget: Duration,
+    /// Whether memory outside the heap is waiting for it, so that it must finish.
+    is_urgent: bool,
+    waits: usize,
+    /// The bytes of old space by which marking should be over.
+    goal: usize,
     promoted_in_cycle: usize,
     fulls_since_compaction: usize,
     /// Bytes a second: old space's recent growth, and the last cycle's marking.
@@ -59,6 +68,9 @@ impl Cms {
             given,
             next: None,
             remark_budget: Duration::ZERO,
+            is_urgent: false,
+            waits: 0,
+            goal: 0,
             promoted_in_cycle: 0,
             fulls_since_compaction: 0,
             growth_speed: 0.0,
@@ -83,17 +95,16 @@ impl Cms {
                 && used + promoted_meanwhile as usize + 2 * self.heap.average_promoted >= capacity
     }
 
-    /// The bytes to mark for each KiB of eden, so as to finish as old space fills.
+    /// The bytes to mark for each KiB of eden, so as to finish as old space reaches the goal.
     fn pace(&self, space: &Space) -> usize {
-        let (used, sizes) = (space.old_bytes(), &self.heap.sizes);
-        // Past the capacity there is a little grace, but none past the limit.
-        let grace = (used / 16).min(space.max_bytes.saturating_sub(used + 2 * sizes.eden) / 2);
-        let room = self.old_capacity().saturating_sub(used).max(grace);
-        let allocation =
-            (room as f64 / self.promotion_share.max(0.01)).max(sizes.eden as f64 / 2.0);
+        let used = space.old_bytes();
+        let allocation = self.goal.saturating_sub(used) as f64 / self.promotion_share.max(0.01);
         let work =
             used.saturating_sub(self.background.cycle.progress()) + self.heap.average_promoted;
-        (work as f64 / allocation * 1024.0) as usize + 1
+        // Marking must always gain on promotion, which adds to its work.
+        ((work as f64 / allocation.max(1.0)).clamp(2.0 * self.promotion_share, FASTEST_PACE)
+            * 1024.0) as usize
+            + 1
     }
 
     fn scavenge(&mut self, pause: &Pause, plan: ScavengePlan, parallel: Option<bool>) -> Outcome {
@@ -111,7 +122,7 @@ impl Cms {
         self.promoted_in_cycle += promoted;
         if allocated != 0 {
             self.promotion_share =
-                (self.promotion_share + promoted as f64 / allocated as f64) / 2.0;
+                (self.promotion_share + (promoted as f64 / allocated as f64).min(1.0)) / 2.0;
         }
         Outcome { promoted, promotion_failed: scavenged.ran_out, ..Outcome::default() }
     }
@@ -139,11 +150,16 @@ impl Cms {
     }
 
     fn initial_mark(&mut self, pause: &Pause, request: Request) -> Outcome {
-        self.background.cycle.abandon(pause); // The last one may still be sweeping.
+        self.background.cycle.abandon(pause); // The last one may still be resetting.
         let outcome = self.promote_in_place(pause, self.given.cms_parallel_initial_mark);
         self.background.cycle.start(pause, request.soft_cutoff);
         self.background.take_work_time();
-        self.promoted_in_cycle = 0;
+        (self.promoted_in_cycle, self.waits) = (0, 0);
+        // A cycle that starts late gets a little grace, but none past the limit.
+        let (space, used) = (pause.space(), pause.space().old_bytes());
+        let grace =
+            (used / 8).min(space.max_bytes.saturating_sub(used + 2 * self.heap.sizes.eden) / 2);
+        self.goal = self.old_capacity().max(used + grace);
         self.remark_budget =
             Duration::from_millis(self.given.max_pause_millis.unwrap_or_default() as u64);
         outcome
@@ -151,7 +167,7 @@ impl Cms {
 
     fn remark(&mut self, pause: &Pause, request: Request) -> Outcome {
         let outcome = self.promote_in_place(pause, self.given.cms_parallel_remark);
-        let deadline = (!is_urgent(request)).then(|| Instant::now() + self.remark_budget);
+        let deadline = (!self.is_urgent).then(|| Instant::now() + self.remark_budget);
         let Some(marked) = self.background.cycle.remark(pause, &self.heap.workers, deadline) else {
             self.remark_budget += self.remark_budget / 2;
             return outcome;
@@ -189,27 +205,27 @@ impl Cms {
     }
 }
 
-/// Whether memory outside the heap is waiting for the cycle, and no allocation is there to pace it.
-fn is_urgent(request: Request) -> bool {
-    matches!(request.cause, Cause::ExternalMemory | Cause::Metadata)
-}
-
 impl Collector for Cms {
     fn choose(&mut self, space: &Space, request: Request) -> Option<Request> {
         let (cycle, phase) = (&self.background.cycle, self.background.cycle.phase());
-        let asked =
-            request.depth == Depth::Step || request.depth == Depth::Full && is_urgent(request);
+        self.is_urgent = request.depth == Depth::Full
+            && matches!(request.cause, Cause::ExternalMemory | Cause::Metadata);
+        let asked = request.depth == Depth::Step || self.is_urgent;
+        self.waits += usize::from(request.cause == Cause::Explicit);
         // A young collection that the host asks for is only that, unless nothing else collects.
-        let may_advance =
-            request.cause != Cause::Explicit || space.old_bytes() > self.heap.sizes.capacity;
-        let starts = request.cause == Cause::Stress || self.is_time_to_start(space);
-        self.next = match request.depth {
-            Depth::Compacting => return Some(request),
-            _ if phase.is_marking() => {
-                (asked || may_advance && cycle.awaits_remark()).then_some(Depth::Remark)
+        let (starts, finishes) = match request.cause {
+            Cause::Explicit => (
+                space.old_bytes() * 100 >= self.old_capacity() * DEFAULT_OCCUPANCY,
+                self.waits > MOST_WAITS,
+            ),
+            cause => {
+                (cause == Cause::Stress || self.is_time_to_start(space), cycle.awaits_remark())
             }
-            _ => (asked || may_advance && phase == Phase::Idle && starts)
-                .then_some(Depth::InitialMark),
+        };
+        self.next = match request.depth {
+            Depth::Full | Depth::Compacting if !asked => return Some(request),
+            _ if phase.is_marking() => (asked || finishes).then_some(Depth::Remark),
+            _ => (asked || phase == Phase::Idle && starts).then_some(Depth::InitialMark),
         };
         let skips_young = match self.next {
             Some(Depth::Remark) => self.given.cms_scavenge_before_remark == Some(false),
@@ -223,6 +239,7 @@ impl Collector for Cms {
 
     fn collect(&mut self, pause: &Pause, request: Request) -> Outcome {
         let (space, (since, old_before)) = (pause.space(), self.last_pause);
+        self.background.cycle.finish_sweeping(pause);
         let outcome = match request.depth {
             Depth::Young => self.young_collection(pause, request),
             Depth::InitialMark => self.initial_mark(pause, request),

@@ -56,7 +56,7 @@ impl Heap {
 
     #[inline(always)]
     pub(super) fn fill(&self, order: Order) -> Result<ObjectRef> {
-        self.background.as_ref().inspect(|background| background.assist(self.space()));
+        self.background.as_ref().inspect(|background| background.assist(self.space(), order.size));
         if order.size <= self.inline_limit
             && self.stress_interval == 0
             && !order.mutator.is_interrupted()
@@ -133,7 +133,12 @@ impl Heap {
         pause: &Pause,
         order: Order,
     ) -> std::result::Result<ObjectRef, (Shortage, String)> {
-        let depth = if self.is_born_old(order) { Depth::Full } else { Depth::Young };
+        // Where cycles collect old space, it is young collections that start them.
+        let depth = if self.is_born_old(order) && self.background.is_none() {
+            Depth::Full
+        } else {
+            Depth::Young
+        };
         let (mut object, mut refusal) = (None, None);
         let relieved = self.collect_until(
             pause,

@@ -52,12 +52,7 @@ impl Heap {
     /// The payload of the block that `pointer` is in, or an empty range at 0.
     #[inline(always)]
     pub(crate) fn block_around(&self, pointer: usize) -> Range<usize> {
-        let space = self.space();
-        space
-            .holds_blocks_at(pointer)
-            .then(|| space.block_at(pointer))
-            .flatten()
-            .map_or(0..0, |block| space.payload(block))
+        self.space().payload_around(pointer).unwrap_or(0..0)
     }
 
     #[inline(always)]

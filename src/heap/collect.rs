@@ -43,6 +43,10 @@ impl Heap {
             self.collect_explicitly(true);
             return false;
         };
+        // A background thread may have ended the cycle that the last call left under way.
+        if background.cycle.phase() == Phase::Idle && self.is_stepping.swap(false, Relaxed) {
+            return false;
+        }
         let wants_pause =
             || background.cycle.phase() == Phase::Idle || background.cycle.awaits_remark();
         if !background.step(self.space(), work.max(1)) {
@@ -56,7 +60,9 @@ impl Heap {
                 false => std::thread::yield_now(), // To whoever has the work.
             }
         }
-        background.cycle.phase() != Phase::Idle
+        let goes_on = background.cycle.phase() != Phase::Idle;
+        self.is_stepping.store(goes_on, Relaxed);
+        goes_on
     }
 
     pub(crate) fn disable(&self) {
@@ -84,7 +90,7 @@ impl Heap {
         self.world.own_pause(|pause| self.collect(pause, Request::new(depth, cause, 0)));
     }
 
-    /// Collects ever more deeply until `enough`: as asked, then compacting, then clearing more and
+    /// Collects ever more deeply until `enough`: as asked, then fully, then compacting, then clearing more and
     /// more soft references. `enough` is told, and a failure says, whether the overhead limit is
     /// exceeded.
     pub(super) fn collect_until(
@@ -95,9 +101,15 @@ impl Heap {
     ) -> std::result::Result<(), bool> {
         let mut share = 8;
         loop {
+            let fulls = self.stats.lock().unwrap().full_collections;
             let mut soft_stamps = self.collect(pause, request);
             let overhead = &mut self.driver.lock().unwrap().overhead;
-            if enough(overhead.is_exceeded()) {
+            let swept_more = || {
+                self.background
+                    .as_ref()
+                    .is_some_and(|background| background.cycle.finish_sweeping(pause))
+            };
+            if enough(overhead.is_exceeded()) || swept_more() && enough(overhead.is_exceeded()) {
                 return Ok(());
             }
             if request.depth == Depth::Compacting {
@@ -109,7 +121,9 @@ impl Heap {
                 request.soft_cutoff = cutoff_for(&mut soft_stamps, share);
                 share = (share / 2).max(1);
             }
-            request.depth = Depth::Compacting;
+            let was_young = request.depth == Depth::Young
+                && self.stats.lock().unwrap().full_collections == fulls;
+            request.depth = if was_young { Depth::Full } else { Depth::Compacting };
         }
     }
 
@@ -152,7 +166,7 @@ impl Heap {
 
             let sizes = collector.sizes();
             if outcome.ended_marking || request.depth == Depth::InitialMark {
-                self.move_thresholds(sizes.capacity);
+                self.move_thresholds(sizes.capacity, outcome.ended_marking);
             }
             let external_is_full =
                 self.registry().external.total() > self.external_threshold.load(Relaxed);

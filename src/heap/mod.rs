@@ -20,7 +20,7 @@ use crate::trace::Background;
 use collect::Driver;
 use overhead::Overhead;
 use std::iter::successors;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// A garbage-collected heap. Heaps are independent: a reference to another heap's object is an
@@ -43,6 +43,8 @@ pub struct Heap {
     born_old: AtomicUsize,
     /// How many calls of `disable` are in force.
     disabled: AtomicUsize,
+    /// Whether the last call of `step` left a cycle under way.
+    is_stepping: AtomicBool,
     /// The external and the klass memory at which a full collection is due.
     external_threshold: AtomicUsize,
     metaspace_threshold: AtomicUsize,
@@ -88,6 +90,7 @@ impl Heap {
             born_old: AtomicUsize::new(0),
             kind: options.collector,
             disabled: AtomicUsize::new(0),
+            is_stepping: AtomicBool::new(false),
             external_threshold: AtomicUsize::new(0),
             metaspace_threshold: AtomicUsize::new(0),
             oom_hook: Mutex::default(),
@@ -96,7 +99,7 @@ impl Heap {
             stats: Mutex::new(stats),
             given: options.given,
         };
-        heap.move_thresholds(0);
+        heap.move_thresholds(0, true);
         Ok(heap)
     }
 

@@ -12,18 +12,19 @@ use std::sync::atomic::Ordering::Relaxed;
 const EXTERNAL_HEADROOM: usize = 32 * M;
 
 impl Heap {
-    /// Sets the sizes at which each kind next starts a full collection.
-    pub(super) fn move_thresholds(&self, capacity: usize) {
-        let (external, metaspace) =
-            (self.registry().external.total(), self.space().klass_table.bytes());
-        self.external_threshold.store(
-            external + self.registry().external.live().max(capacity / 2).max(EXTERNAL_HEADROOM),
-            Relaxed,
-        );
+    /// Sets the sizes at which each kind next starts a collection of the whole heap, after one has
+    /// `marked`. Otherwise a cycle has just started, and they say when it must end. What it lets
+    /// through survives it, so that allowance must not grow with what survived the last.
+    pub(super) fn move_thresholds(&self, capacity: usize, marked: bool) {
+        let (external, metaspace) = (&self.registry().external, self.space().klass_table.bytes());
+        let earned = |live: usize| if marked { live } else { live / 8 };
+        let headroom = earned(external.live()).max(capacity / 2).max(EXTERNAL_HEADROOM);
+        self.external_threshold.store(external.total() + headroom, Relaxed);
         let least = self.given.metaspace_size.unwrap_or(4 * M);
         // A large heap makes each collection dear, so it earns more room.
-        self.metaspace_threshold
-            .store(least.max(2 * metaspace + self.space().old_bytes() / 8), Relaxed);
+        let headroom =
+            earned(metaspace) + self.space().old_bytes() / 8 + if marked { 0 } else { least };
+        self.metaspace_threshold.store(least.max(metaspace + headroom), Relaxed);
     }
 
     pub(crate) fn add_external(

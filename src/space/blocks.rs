@@ -7,7 +7,7 @@
 //!    that is harmless: whatever it holds is scanned conservatively or not at all.
 //! 3. Free cells are zero but for a link in their first word, negated so as not to be a pointer.
 
-use super::{Kind, LARGE_OBJECT, POISON, REGION_SIZE, Region, Space};
+use super::{Kind, LARGE_OBJECT, POISON, Region, Space};
 use crate::error::Result;
 use crate::object::{ArrayHeader, Builtin, HeaderWord, Klass, ObjectRef, Span, WORD};
 use std::ops::Range;
@@ -67,15 +67,19 @@ impl Space {
     /// The block, in use or not, that a committed `address` points into or just past.
     #[inline(always)]
     pub fn block_at(&self, address: usize) -> Option<ObjectRef> {
-        let region = Region::containing(address);
-        let Some(&(size, reciprocal)) = CELLS.get(self.regions.block_list(region)?) else {
-            return self.large_block_at(address);
-        };
+        match self.regions.block_list(Region::containing(address))? {
+            LARGE_BLOCK => self.large_block_at(address),
+            // SAFETY: every cell that fits the region has a header.
+            list => Self::cell_at(list, address).map(|start| unsafe { ObjectRef::at(start) }),
+        }
+    }
+
+    #[inline(always)]
+    fn cell_at(list: usize, address: usize) -> Option<usize> {
+        let ((size, reciprocal), region) = (CELLS[list], Region::containing(address));
         let offset = (address - region.start()).checked_sub(WORD + 1)?;
-        let start = WORD + ((offset * reciprocal as usize) >> 32) * size as usize;
-        // SAFETY: every cell that fits the region has a header.
-        (start + size as usize <= REGION_SIZE)
-            .then(|| unsafe { ObjectRef::at(region.start() + start) })
+        let start = region.start() + WORD + ((offset * reciprocal as usize) >> 32) * size as usize;
+        (start + size as usize <= region.end()).then_some(start)
     }
 
     #[inline(never)]
@@ -83,6 +87,23 @@ impl Space {
         self.owner(address).filter(|&block| {
             (self.payload(block).start..=self.payload(block).end).contains(&address)
         })
+    }
+
+    /// The payload of the block that any `address` at all is in, even one that is being swept.
+    #[inline(always)]
+    pub fn payload_around(&self, address: usize) -> Option<Range<usize>> {
+        let list = self
+            .committed()
+            .contains(&address)
+            .then(|| self.regions.block_list(Region::containing(address)))??;
+        if list == LARGE_BLOCK {
+            let _not_being_freed = self.supply();
+            return self
+                .holds_blocks_at(address)
+                .then(|| self.block_at(address))?
+                .map(|block| self.payload(block));
+        }
+        Self::cell_at(list, address).map(|start| start + WORD..start + CELLS[list].0 as usize)
     }
 
     /// Whether the host has freed a block that must wait for a collection.
@@ -223,6 +244,6 @@ fn each_size_gets_the_smallest_cell_that_fits() {
 #[test]
 fn the_multipliers_divide_exactly() {
     for (size, reciprocal) in CELLS.map(|(size, reciprocal)| (size as usize, reciprocal as usize)) {
-        assert!((0..REGION_SIZE).all(|offset| (offset * reciprocal) >> 32 == offset / size));
+        assert!((0..super::REGION_SIZE).all(|offset| (offset * reciprocal) >> 32 == offset / size));
     }
 }

@@ -15,6 +15,8 @@ const STEP: usize = 4096;
 /// The tasks in an allocating thread's step, and the most steps that one allocation pays for.
 const ASSIST_STEP: usize = 1024;
 const MOST_ASSISTS: usize = 16;
+/// A large allocation pays for one more step for each this many bytes.
+const BYTES_PER_ASSIST: usize = 2 << 10;
 /// How long a background thread sleeps when another thread has all the work.
 const NAP: Duration = Duration::from_micros(200);
 
@@ -120,29 +122,29 @@ impl Background {
         worked
     }
 
-    /// Has a running mutator that is about to allocate make up some of the arrears.
+    /// Has a running mutator that is about to allocate `bytes` make up some of the arrears.
     #[inline(always)]
-    pub fn assist(&self, space: &Space) {
+    pub fn assist(&self, space: &Space, bytes: usize) {
         if self.due.1.load(Relaxed) != 0 {
-            self.catch_up(space);
+            self.catch_up(space, bytes);
         }
     }
 
     #[inline(never)]
-    fn catch_up(&self, space: &Space) {
-        let due = self.due.0.load(Relaxed) + space.eden.claimed() / 1024 * self.due.1.load(Relaxed);
-        for _ in 0..MOST_ASSISTS {
+    fn catch_up(&self, space: &Space, bytes: usize) {
+        let due = self.due.0.load(Relaxed)
+            + (space.eden.claimed() + bytes) / 1024 * self.due.1.load(Relaxed);
+        for _ in 0..MOST_ASSISTS + bytes / BYTES_PER_ASSIST {
             if self.cycle.progress() >= due {
                 return;
             }
-            if !self.step(space, ASSIST_STEP) {
-                match self.cycle.phase() == super::Phase::Idle || self.cycle.awaits_remark() {
-                    true => self.due.1.store(0, Relaxed),
-                    false => std::thread::yield_now(), // To whoever has the work.
-                }
-                return;
+            if self.step(space, ASSIST_STEP) {
+                self.assists.fetch_add(1, Relaxed);
+            } else if self.cycle.phase() == super::Phase::Idle || self.cycle.awaits_remark() {
+                return self.due.1.store(0, Relaxed);
+            } else {
+                std::thread::yield_now(); // To whoever has the work.
             }
-            self.assists.fetch_add(1, Relaxed);
         }
     }
 }

@@ -21,7 +21,7 @@ use crate::object::Reference;
 use crate::registry::Scope;
 use crate::space::{Region, Space};
 use crate::trace::sweep::withdraw_regions;
-use crate::trace::tasks::{Task, Tracer, drain};
+use crate::trace::tasks::{CALLBACK, TAG, Task, Tracer, drain};
 use crate::trace::weak::trace_to_end;
 use crate::trace::workers::Scratch;
 use crate::trace::{Pins, Workers};
@@ -83,6 +83,7 @@ impl State {
     }
 
     fn absorb(&mut self, mut results: Results) {
+        self.callbacks.extend(results.unfinished.extract_if(.., |task| *task & TAG == CALLBACK));
         self.greys.append(&mut results.unfinished);
         self.callbacks.append(&mut results.callbacks);
         self.discovered.append(&mut results.found.references);
@@ -196,6 +197,12 @@ impl Cycle {
         space.sweeping.store(true, Relaxed);
         state.enter(Phase::Sweep);
         Some(take(&mut state.marked))
+    }
+
+    /// Says whether there was any sweeping left.
+    pub fn finish_sweeping(&self, pause: &Pause) -> bool {
+        let mut state = self.state();
+        state.phase == Phase::Sweep && Self::sweep(&mut state, pause.space(), usize::MAX)
     }
 
     /// Ends the cycle now: a sweep is finished, and marking is thrown away.
