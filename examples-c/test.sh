@@ -53,6 +53,9 @@ for options in "${collecting[@]}" -XX:+UseEpsilonGC "-XX:GCStressInterval=50000 
     prints 'sum = 50005000000' "$options" "$bin/first"
 done
 
+# The README shows that program whole.
+prints "$(<"$scheme/../first.c")" '' sed -n '/^```c$/,/^```$/{//!p}' "$scheme/../../README.md"
+
 census='400000 words, 3905 different
 the commonest is "mi", 16076 times'
 prints "$census" '' "$bin/from-boehm-original"

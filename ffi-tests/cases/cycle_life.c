@@ -133,7 +133,8 @@ TEST(concurrent_mode_failure_loses_nothing, EXACT_CYCLES | NO_ADAPTING | OWN_HEA
     roots[2] = new_list(100);
     roots[3] = new_bytes(8 * MIB);
     CHECK_CONTAINS(contents(log), "Pause Full (Concurrent Mode Failure)");
-    CHECK(stats().concurrent_mode_failures == 1 && !stats().cycles);
+    /* The allocation finishes the cycle first, but that has already marked the garbage. */
+    CHECK(stats().concurrent_mode_failures == 1 && stats().cycles == 1);
     CHECK(moves() || roots[0] == was);
     run_cycle();
     CHECK(is_list(roots[0], LIVE / 2) && is_list(roots[2], 100) && has_pattern(roots[3]));

@@ -98,7 +98,12 @@ TEST(a_hook_that_runs_out_is_called_again, ANY, .options = LIMITS, .stress = 1) 
 /* Keeps over half the heap live and dying old. False if that fails before 12 full collections. */
 static bool survives_thrashing(const char *limits) {
     enum { PIECES = 600 };
-    open_heap(limits);
+    /* Cycles would keep up with it, so none may start. */
+    char options[256];
+    snprintf(options, sizeof options, "%s %s", limits,
+             has_cycles() ? "-XX:-UseAdaptiveSizePolicy -XX:+UseCMSInitiatingOccupancyOnly "
+                            "-XX:CMSInitiatingOccupancyFraction=100 -Xmn256k" : "");
+    open_heap(options);
     tn_heap_set_oom_hook(heap, listen, &heard);
     vector *window = new_vector(PIECES);
     TN_ROOTS(mutator, &window);

@@ -193,8 +193,7 @@ TEST(live_klasses_raise_the_threshold, FREES, .options = "-XX:MetaspaceSize=64k"
     pair *owner = new_pair(0);
     TN_ROOTS(mutator, &owner);
     while (stats().metaspace_used < 2 * MIB) new_owned_klass(owner);
-    /* Each of a cycle's two pauses doubles it. */
-    CHECK_BETWEEN(stats().full_collections + stats().cycle_pauses, 4, 6);
+    CHECK_BETWEEN(old_collections(), 4, 6);
 }
 
 #define LIMITED "-XX:MaxMetaspaceSize=128k"

@@ -328,7 +328,7 @@ typedef struct tn_stats {
    */
   uint64_t cycles;
   /**
-   * The cycles that lack of room cut short with a full collection.
+   * The full collections that were needed because a cycle did not make room in time.
    */
   uint64_t concurrent_mode_failures;
   /**

@@ -187,8 +187,11 @@ impl Cms {
     }
 
     fn full_collection(&mut self, pause: &Pause, request: Request) -> Outcome {
-        let mode_failed = self.background.cycle.phase().is_marking()
-            && !matches!(request.cause, Cause::Explicit | Cause::Stress);
+        let mode_failed = match request.cause {
+            Cause::AllocationFailure => request.depth == Depth::Full,
+            Cause::PromotionFailure => self.background.cycle.phase().is_marking(),
+            _ => false,
+        };
         self.background.cycle.abandon(pause);
         self.heap.workers.set_parallel(true);
         let is_due = self.given.cms_compact_at_full.unwrap_or(true)

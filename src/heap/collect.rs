@@ -165,6 +165,9 @@ impl Heap {
             verify(self.given.verify_after, "after", id);
 
             let sizes = collector.sizes();
+            if matches!(request.depth, Depth::Full | Depth::Compacting) {
+                self.is_stepping.store(false, Relaxed);
+            }
             if outcome.ended_marking || request.depth == Depth::InitialMark {
                 self.move_thresholds(sizes.capacity, outcome.ended_marking);
             }

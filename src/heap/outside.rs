@@ -23,7 +23,7 @@ impl Heap {
         let least = self.given.metaspace_size.unwrap_or(4 * M);
         // A large heap makes each collection dear, so it earns more room.
         let headroom =
-            earned(metaspace) + self.space().old_bytes() / 8 + if marked { 0 } else { least };
+            earned(metaspace) + self.space().old_bytes() / 8 + if marked { 0 } else { least / 8 };
         self.metaspace_threshold.store(least.max(metaspace + headroom), Relaxed);
     }
 

@@ -57,7 +57,7 @@ pub struct Stats {
     pub cycle_pause_ns: u64,
     /// The concurrent cycles that finished marking.
     pub cycles: u64,
-    /// The cycles that lack of room cut short with a full collection.
+    /// The full collections that were needed because a cycle did not make room in time.
     pub concurrent_mode_failures: u64,
     /// The steps of a cycle that allocating threads took because it was behind.
     pub assists: u64,
