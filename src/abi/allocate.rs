@@ -2,23 +2,68 @@
 
 use super::oom::may_run_out;
 use super::{required, unwrap_mutator};
-use crate::error::{Result, ensure};
 use crate::mutator::MutatorPrefix;
 use crate::object::{Klass, KlassPrefix, ObjectRef};
 use std::ffi::c_void;
+use std::ptr::NonNull;
 
-/// Allocates as many elements as `length` gives, which also checks that the klass suits the call.
+/// What the host's call says about the object.
+#[derive(Clone, Copy)]
+enum Call {
+    /// The least size that the object must have.
+    Fixed(usize),
+    Array(usize),
+}
+
+impl Call {
+    /// The length to allocate, if `klass` suits the call.
+    #[inline(always)]
+    fn length(self, klass: &Klass) -> Option<usize> {
+        match self {
+            Call::Fixed(type_size) => (type_size <= klass.size(0)).then_some(0),
+            Call::Array(length) => klass.is_array().then_some(length),
+        }
+    }
+
+    #[cold]
+    fn mismatch(self, klass: &Klass) -> String {
+        match self {
+            Call::Fixed(type_size) => {
+                format!("a type of {type_size} bytes does not fit {klass} of {}", klass.size(0))
+            }
+            Call::Array(_) => format!("{klass} is not an array: its element_size is 0"),
+        }
+    }
+}
+
+/// Not inlined, so that the frame which a collection scans stays small.
+#[inline(never)]
+unsafe fn bump(
+    mutator: *mut MutatorPrefix,
+    klass: *const Klass,
+    call: Call,
+) -> Option<*mut c_void> {
+    // SAFETY: the caller's contract.
+    let ((mutator, heap), klass) =
+        unsafe { (unwrap_mutator(NonNull::new(mutator)?.as_ptr()), klass.as_ref()?) };
+    heap.bump(mutator, klass, call.length(klass)?).map(ObjectRef::as_ptr)
+}
+
 #[inline(always)]
 unsafe fn allocate(
     mutator: *mut MutatorPrefix,
     klass: *const KlassPrefix,
-    length: impl FnOnce(&Klass) -> Result<usize> + Copy,
+    call: Call,
 ) -> *mut c_void {
+    let klass = klass.cast::<Klass>();
     // SAFETY: the caller's contract; a `Klass` starts with its prefix.
     unsafe {
-        may_run_out(mutator, move |mutator, heap| {
-            let klass = heap.check_klass(required(klass.cast::<Klass>(), "klass")?)?;
-            Ok(heap.allocate(mutator, klass, length(klass)?)?.as_ptr())
+        bump(mutator, klass, call).unwrap_or_else(|| {
+            may_run_out(mutator, move |mutator, heap| {
+                let klass = heap.check_klass(required(klass, "klass")?)?;
+                let length = call.length(klass).ok_or_else(|| call.mismatch(klass))?;
+                Ok(heap.allocate(mutator, klass, length)?.as_ptr())
+            })
         })
     }
 }
@@ -30,7 +75,7 @@ pub unsafe extern "C-unwind" fn tn_alloc_slow(
     klass: *const KlassPrefix,
 ) -> *mut c_void {
     // SAFETY: the caller's contract.
-    unsafe { allocate(mutator, klass, |_| Ok(0)) }
+    unsafe { allocate(mutator, klass, Call::Fixed(0)) }
 }
 
 /// `TN_NEW` when the inline path does not apply. Refuses a type that is larger than its klass.
@@ -40,13 +85,8 @@ pub unsafe extern "C-unwind" fn tn_new_slow(
     klass: *const KlassPrefix,
     type_size: usize,
 ) -> *mut c_void {
-    let no_elements = move |klass: &Klass| {
-        let size = klass.size(0);
-        ensure!(type_size <= size, "a type of {type_size} bytes does not fit {klass} of {size}");
-        Ok(0)
-    };
     // SAFETY: the caller's contract.
-    unsafe { allocate(mutator, klass, no_elements) }
+    unsafe { allocate(mutator, klass, Call::Fixed(type_size)) }
 }
 
 /// `tn_alloc_array` when the inline path does not apply.
@@ -56,12 +96,8 @@ pub unsafe extern "C-unwind" fn tn_alloc_array_slow(
     klass: *const KlassPrefix,
     length: usize,
 ) -> *mut c_void {
-    let elements = move |klass: &Klass| {
-        ensure!(klass.is_array(), "{klass} is not an array: its element_size is 0");
-        Ok(length)
-    };
     // SAFETY: the caller's contract.
-    unsafe { allocate(mutator, klass, elements) }
+    unsafe { allocate(mutator, klass, Call::Array(length)) }
 }
 
 /// An identity hash that stays the same for the object's life. Never collects. An address outside

@@ -4,6 +4,7 @@ use super::allocate::{tn_alloc_array_slow, tn_alloc_slow};
 use super::barrier::{tn_barrier_object_slow, tn_barrier_range_slow, tn_barrier_slow};
 use super::blocks::tn_malloc_slow;
 use super::thread::tn_safepoint_slow;
+use super::unwrap_mutator;
 use crate::mutator::{Frame, MutatorPrefix};
 use crate::object::{KlassPrefix, ObjectRef, Slot};
 use crate::registry::Handle;
@@ -137,7 +138,11 @@ unsafe extern "C" fn tn_compare_and_swap(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn tn_safepoint(mutator: *mut MutatorPrefix) {
     // SAFETY: the caller's contract.
-    unsafe { tn_safepoint_slow(mutator) }
+    unsafe {
+        if unwrap_mutator(mutator).0.is_interrupted() {
+            tn_safepoint_slow(mutator);
+        }
+    }
 }
 
 #[unsafe(no_mangle)]

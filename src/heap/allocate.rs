@@ -37,6 +37,20 @@ impl Heap {
         Ok(klass)
     }
 
+    /// Allocates if that is only a bump of the thread's pointer, as it mostly is for an aligned
+    /// klass, or for a host that does not use the inline code.
+    #[inline(always)]
+    pub(crate) fn bump(
+        &self,
+        mutator: &Mutator,
+        klass: &Klass,
+        length: usize,
+    ) -> Option<ObjectRef> {
+        let usable = self.space().klass_table.owns(klass) && !klass.is_builtin;
+        (usable && length <= LARGE_OBJECT && klass.size(length) <= self.inline_limit)
+            .then(|| mutator.bump(klass, length))?
+    }
+
     /// A zeroed object, which takes plain stores until the thread's next call that may collect.
     #[inline(always)]
     pub(crate) fn allocate(
@@ -75,8 +89,11 @@ impl Heap {
         if let Some(list) = list {
             return mutator.allocate_cell(list, klass, insist);
         }
-        let memory = mutator.allocate_young(size + klass.alignment_slack(), insist)?;
-        Some(if klass.aligned { memory.aligned() } else { memory }.initialize(klass, length, false))
+        Some(
+            mutator
+                .allocate_young(size + klass.alignment_slack(), insist)?
+                .make_object(klass, length),
+        )
     }
 
     #[inline(never)]

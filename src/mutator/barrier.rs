@@ -1,7 +1,7 @@
 //! The write barrier's slow paths, for watched objects.
 
 use super::Mutator;
-use crate::object::{Klass, ObjectRef, Slot};
+use crate::object::{Klass, ObjectRef, Shape, Slot};
 use crate::space::{Bitmap, CARD};
 use std::ops::Range;
 
@@ -36,11 +36,15 @@ impl Mutator {
         for card in (bytes.start / CARD * CARD..bytes.end).step_by(CARD) {
             let offsets = bytes.start.max(card) / 8 * 8 - object.address()
                 ..bytes.end.min(card + CARD) - object.address();
-            let mut slots = 0;
-            klass.each_possible_slot(object, offsets, |slot| slots |= Bitmap::bit(slot.address()));
-            if slots & !space.cards.word(card).load(std::sync::atomic::Ordering::Relaxed) != 0 {
-                remembered.log_slots(space, card, slots);
+            let whole = offsets.len() == CARD && offsets.start >= klass.prefix.fixed_size as usize;
+            let mut slots = u64::MAX;
+            if !(whole && klass.shape == Shape::Vector) {
+                slots = 0;
+                klass.each_possible_slot(object, offsets, |slot| {
+                    slots |= Bitmap::bit(slot.address())
+                });
             }
+            remembered.log_slots(space, card, slots);
         }
     }
 

@@ -4,7 +4,7 @@
 //! much takes whole regions, and moves from hole to hole in them with no atomic operation.
 
 use super::Mutator;
-use crate::object::{Span, WORD};
+use crate::object::{Klass, ObjectRef, Span, WORD};
 use crate::options::Given;
 use crate::space::{Holes, PARSE_STRIDE, REGION_SIZE, Space};
 use std::sync::atomic::Ordering::Relaxed;
@@ -162,6 +162,19 @@ impl Mutator {
     fn buffer(&self, tlab: &Tlab) -> Span {
         // SAFETY: it is what is left of the span that this thread was given.
         unsafe { Span::new(self.top().load(Relaxed), tlab.end) }
+    }
+
+    /// What the header's inline code does: allocates below the limit, which is 0 whenever more
+    /// than that is called for.
+    #[inline(always)]
+    pub fn bump(&self, klass: &Klass, length: usize) -> Option<ObjectRef> {
+        let (top, bytes) = (self.top().load(Relaxed), klass.size(length) + klass.alignment_slack());
+        if top + bytes > self.limit().load(Relaxed) {
+            return None;
+        }
+        self.top().store(top + bytes, Relaxed);
+        // SAFETY: it is the front of this thread's buffer.
+        Some(unsafe { Span::new(top, top + bytes) }.make_object(klass, length))
     }
 
     /// Takes `bytes` of eden, within its budget unless `insist`.

@@ -299,6 +299,12 @@ impl Span {
         }
     }
 
+    /// Makes a zeroed object of a span that has its size and its alignment slack.
+    #[inline(always)]
+    pub fn make_object(self, klass: &Klass, length: usize) -> ObjectRef {
+        if klass.aligned { self.aligned() } else { self }.initialize(klass, length, false)
+    }
+
     /// Makes a new object of the span, zeroing it unless it is already `zeroed`.
     #[inline(always)]
     pub fn initialize(self, klass: &Klass, length: usize, zeroed: bool) -> ObjectRef {

@@ -24,7 +24,8 @@ impl Remembered {
 
     #[inline(always)]
     pub fn log_slots(&mut self, space: &Space, card: usize, slots: u64) {
-        if space.cards.word(card).fetch_or(slots, AcqRel) == 0 {
+        let logged = space.cards.word(card);
+        if slots & !logged.load(Relaxed) != 0 && logged.fetch_or(slots, AcqRel) == 0 {
             self.cards.push(card);
         }
     }
