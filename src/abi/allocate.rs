@@ -38,7 +38,7 @@ impl Call {
 
 /// Not inlined, so that the frame which a collection scans stays small.
 #[inline(never)]
-unsafe fn bump(
+unsafe fn allocate_quickly(
     mutator: *mut MutatorPrefix,
     klass: *const Klass,
     call: Call,
@@ -46,7 +46,7 @@ unsafe fn bump(
     // SAFETY: the caller's contract.
     let ((mutator, heap), klass) =
         unsafe { (unwrap_mutator(NonNull::new(mutator)?.as_ptr()), klass.as_ref()?) };
-    heap.bump(mutator, klass, call.length(klass)?).map(ObjectRef::as_ptr)
+    heap.allocate_quickly(mutator, klass, call.length(klass)?).map(ObjectRef::as_ptr)
 }
 
 #[inline(always)]
@@ -58,7 +58,7 @@ unsafe fn allocate(
     let klass = klass.cast::<Klass>();
     // SAFETY: the caller's contract; a `Klass` starts with its prefix.
     unsafe {
-        bump(mutator, klass, call).unwrap_or_else(|| {
+        allocate_quickly(mutator, klass, call).unwrap_or_else(|| {
             may_run_out(mutator, move |mutator, heap| {
                 let klass = heap.check_klass(required(klass, "klass")?)?;
                 let length = call.length(klass).ok_or_else(|| call.mismatch(klass))?;

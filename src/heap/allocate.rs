@@ -37,18 +37,22 @@ impl Heap {
         Ok(klass)
     }
 
-    /// Allocates if that is only a bump of the thread's pointer, as it mostly is for an aligned
-    /// klass, or for a host that does not use the inline code.
+    /// Allocates a small object if that needs no collection and nothing is amiss.
     #[inline(always)]
-    pub(crate) fn bump(
+    pub(crate) fn allocate_quickly(
         &self,
         mutator: &Mutator,
         klass: &Klass,
         length: usize,
     ) -> Option<ObjectRef> {
         let usable = self.space().klass_table.owns(klass) && !klass.is_builtin;
-        (usable && length <= LARGE_OBJECT && klass.size(length) <= self.inline_limit)
-            .then(|| mutator.bump(klass, length))?
+        let size = (usable && length <= LARGE_OBJECT)
+            .then(|| klass.size(length))
+            .filter(|&size| size <= self.inline_limit)?;
+        let order = Order { mutator, klass, length, size, list: None };
+        mutator
+            .bump(klass, length)
+            .or_else(|| mutator.is_running().then(|| self.fill_quickly(order))?)
     }
 
     /// A zeroed object, which takes plain stores until the thread's next call that may collect.
@@ -69,13 +73,17 @@ impl Heap {
     }
 
     #[inline(always)]
-    pub(super) fn fill(&self, order: Order) -> Result<ObjectRef> {
+    fn fill_quickly(&self, order: Order) -> Option<ObjectRef> {
         self.background.as_ref().inspect(|background| background.assist(self.space(), order.size));
-        if order.size <= self.inline_limit
+        let simple = order.size <= self.inline_limit
             && self.stress_interval == 0
-            && !order.mutator.is_interrupted()
-            && let Some(object) = Self::allocate_small_young(order, false)
-        {
+            && !order.mutator.is_interrupted();
+        simple.then(|| Self::allocate_small_young(order, false))?
+    }
+
+    #[inline(always)]
+    pub(super) fn fill(&self, order: Order) -> Result<ObjectRef> {
+        if let Some(object) = self.fill_quickly(order) {
             return Ok(object);
         }
         // The host may have no other reference to the owner, and the klass must outlast this call.

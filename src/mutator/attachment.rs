@@ -194,9 +194,14 @@ impl Mutator {
     }
 
     #[inline(always)]
+    pub fn is_running(&self) -> bool {
+        !self.suspended.load(Relaxed)
+    }
+
+    #[inline(always)]
     pub fn check_running(&self) -> Result<()> {
         ensure!(
-            !self.suspended.load(Relaxed),
+            self.is_running(),
             "this thread is inside tn_call_blocking or a collection: a blocking function must \
              use tn_call_unblocked to work with the heap"
         );
