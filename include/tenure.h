@@ -59,7 +59,9 @@ TN_INLINE bool tn_is(const void *object, const tn_klass *klass) {
 }
 
 /* Keeps `object` on the conservatively scanned stack, so live and unmoved, up to this point. */
-TN_INLINE void tn_keep_alive(const void *object) { __asm__ volatile("" : : "r"(object) : "memory"); }
+TN_INLINE void tn_keep_alive(const void *object) {
+    __asm__ volatile("" : : "r"(object) : "memory");
+}
 
 /* ---- Allocation. Each call may collect, and gives zeroed memory or NULL. ---- */
 
@@ -240,7 +242,7 @@ TN_INLINE void tn_safepoint(tn_mutator *mutator) {
 /* The value that a handle holds. */
 TN_INLINE void *tn_handle_get(const tn_handle *handle) { return (void *)*(const tn_word_ *)handle; }
 
-/* Makes roots of the `count` variables whose addresses are in `slots`, until the frame is popped. */
+/* Makes roots of the `count` variables whose addresses are in `slots`, until `frame` is popped. */
 TN_INLINE void tn_frame_push(tn_mutator *mutator, tn_frame *frame, void *const *slots,
                              size_t count) {
     tn_frame **innermost = mutator->frames;
@@ -258,7 +260,7 @@ static inline __attribute__((unused)) void tn_frame_pop(tn_frame *frame) {
 }
 
 /* Makes the `size` bytes at `object`, in the caller's frame, a zeroed object of `klass` whose
- * references are roots until `frame` is popped. Only locals and other such objects may refer to it. */
+ * references are roots until `frame` is popped. Only locals and such objects may refer to it. */
 TN_INLINE void tn_local_push(tn_mutator *mutator, tn_frame *frame, void *object,
                              const tn_klass *klass, size_t size) {
     __builtin_memset(object, 0, size);
@@ -271,7 +273,8 @@ TN_INLINE void tn_local_push(tn_mutator *mutator, tn_frame *frame, void *object,
 #define TN_ROOTS_(id, mutator, ...)                        \
     void *const TN_JOIN_(id, _slots)[] = {__VA_ARGS__};    \
     __attribute__((cleanup(tn_frame_pop))) tn_frame id;    \
-    tn_frame_push((mutator), &id, TN_JOIN_(id, _slots), sizeof TN_JOIN_(id, _slots) / sizeof(void *))
+    tn_frame_push((mutator), &id, TN_JOIN_(id, _slots),    \
+                  sizeof TN_JOIN_(id, _slots) / sizeof(void *))
 
 /* Declares `type *name`, an object on the stack until the end of the block. See tn_local_push. */
 #define TN_LOCAL(mutator, type, name, klass)                          \

@@ -226,5 +226,5 @@ fn main() {
             }
         }
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+    libtest_mimic::run(&Arguments { quiet: true, ..Arguments::from_args() }, trials).exit()
 }
