@@ -147,12 +147,21 @@ static void collect_twice(void) {
     collect_full();
 }
 
-TEST(an_address_outside_the_map_gives_one_warning, FREES, .options = VERIFY) {
+static const char *warnings_of_an_unmapped_address(void) {
     pair *holder = new_forgetful_pair();
     TN_ROOTS(mutator, &holder);
     pair *unmapped = new_pair(1);
     holder->tail = unmapped;
-    const char *warning = output_of(collect_twice, STDERR_FILENO);
+    return output_of(collect_twice, STDERR_FILENO);
+}
+
+TEST(the_warning_of_an_unmapped_address_can_be_turned_off, FREES,
+     .options = VERIFY " -XX:-VerifyReferenceMaps") {
+    CHECK_EQ(strlen(warnings_of_an_unmapped_address()), 0);
+}
+
+TEST(an_address_outside_the_map_gives_one_warning, FREES, .options = VERIFY) {
+    const char *warning = warnings_of_an_unmapped_address();
     CHECK_MATCHES(warning, "^tenure: warning:[^\n]*\n$");
     CHECK_CONTAINS(warning, "\"forgetful\"");
     CHECK_CONTAINS(warning, "offset 16");
