@@ -63,13 +63,10 @@ impl Heap {
         klass: &Klass,
         length: usize,
     ) -> Result<ObjectRef> {
-        let size = klass.checked_size(length).map_err(|why| self.too_large(mutator, why))?;
+        let size = klass
+            .checked_size(length)
+            .map_err(|why| mutator.run_out(Shortage::TN_OOM_HEAP_SPACE, usize::MAX, why))?;
         self.fill(Order { mutator, klass, length, size, list: None })
-    }
-
-    #[cold]
-    pub(super) fn too_large(&self, mutator: &Mutator, why: String) -> String {
-        mutator.run_out(Shortage::TN_OOM_HEAP_SPACE, usize::MAX, why)
     }
 
     #[inline(always)]

@@ -25,8 +25,8 @@ pub(super) fn withdraw_regions(pause: &Pause, workers: &Workers) -> Vec<Region> 
     to_settle(space)
 }
 
-/// Records each region's live bytes, and withdraws it. Returns the
-/// live bytes and the bytes of the regions that hold them. `settle_all` must follow.
+/// Records each region's live bytes, and withdraws it. Returns the live bytes and the bytes of the
+/// regions that hold them. `settle_all` must follow.
 pub fn sweep_regions(pause: &Pause, workers: &Workers) -> (usize, usize) {
     let space = pause.space();
     for region in withdraw_regions(pause, workers) {

@@ -4,8 +4,8 @@
 //! 2. Pinned objects are kept in place before anything moves.
 //! 3. Tracing starts from the precise roots and the remembered set. Each young object that it
 //!    reaches is copied to survivor space, copied to old space, or kept in place. An object stays
-//!    in place if it is large or immovable, if the plan says so, or if there is no room for a copy, so the
-//!    collection cannot fail.
+//!    in place if it is large or immovable, if the plan says so, or if there is no room for a
+//!    copy, so the collection cannot fail.
 //! 4. A slot of an old object that still points to a young one is logged again.
 //! 5. Young regions with nothing left in them are freed; the others keep their holes for reuse.
 
