@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
-HEADERS := $(wildcard include/*.h include/tenure/*.h)
+HEADERS := $(wildcard include/*.h include/*.hpp include/tenure/*.h)
 LIBRARY := build/lib/libtenure.so.1
 # For programs in a folder directly under build/.
 HOST_CC = $(CC) -std=c11 $(WARNINGS) $(CFLAGS) -pthread
@@ -28,8 +28,12 @@ $(LIBRARY): target/release/libtenure.so
 build/lib/libtenure.a: target/release/libtenure.a
 	install -D -m 644 $< $@
 
+# A rules.mk adds its own to these.
+TESTS := test-rust
+TYPED_PYTHON :=
+
 test: tools
-	$(MAKE) lint test-rust test-ffi test-examples test-benches test-install
+	$(MAKE) lint $(TESTS)
 
 tools:
 	tools/install-tools
@@ -39,7 +43,7 @@ lint:
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	build/venv/bin/ruff check --no-cache .
 	build/venv/bin/ruff format --no-cache --check .
-	build/venv/bin/mypy --strict --cache-dir build/mypy benches
+	build/venv/bin/mypy --strict --cache-dir build/mypy $(TYPED_PYTHON)
 
 test-rust:
 	$(CARGO) test --locked --package tenure --package generate
@@ -50,4 +54,4 @@ generate:
 clean:
 	rm -rf build target
 
-include $(wildcard */rules.mk)
+include $(wildcard */rules.mk hosts/*/rules.mk tools/*/rules.mk)

@@ -12,6 +12,8 @@ BENCH_PROGRAMS := $(addprefix build/bench/, \
 BENCH_SHARED := benches/harness.c $(wildcard benches/*.h benches/*/*.h benches/*/*/*.h)
 
 .PHONY: bench bench-programs test-benches
+TESTS += test-benches
+TYPED_PYTHON += benches
 
 # $(call bench_rule,PREFIX,FOLDER,COLLECTOR)
 define bench_rule

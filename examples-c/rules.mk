@@ -8,6 +8,7 @@ REQUIRE_BOEHM = $(CC) -E -include gc/gc.h -x c /dev/null >/dev/null 2>&1 \
 	|| { echo "$@ needs the Boehm collector: install libgc-dev" >&2; exit 1; }
 
 .PHONY: hosts demo test-examples
+TESTS += test-examples
 
 hosts: build/bin/tenure-scheme
 

@@ -1,4 +1,5 @@
 .PHONY: install test-install
+TESTS += test-install
 
 # The paths go through the environment, which needs no quoting.
 install: export PREFIX := $(PREFIX)
