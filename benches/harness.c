@@ -1,4 +1,4 @@
-/* Runs one workload, and prints its checksum, peak RSS and longest stall as a line of JSON. */
+/* Runs one workload, and prints its checksum, peak RSS, longest stall and time as JSON. */
 #define _POSIX_C_SOURCE 200809L
 #include <inttypes.h>
 #include <math.h>
@@ -116,11 +116,12 @@ int main(int argc, char **argv) {
     collector_start();
     mutator *self = mutator_attach();
     restart_ticks();
+    uint64_t start_ns = last_tick_ns;
     uint64_t checksum = run_workload(self);
     tick();
     mutator_detach(self);
     printf("{\"checksum\": \"%016" PRIx64 "\", \"peak_rss_bytes\": %zu, "
-           "\"longest_stall_ns\": %" PRIu64 "}\n",
-           checksum, peak_rss_bytes(), longest_stall_ns);
+           "\"longest_stall_ns\": %" PRIu64 ", \"workload_ns\": %" PRIu64 "}\n",
+           checksum, peak_rss_bytes(), longest_stall_ns, last_tick_ns - start_ns);
     return EXIT_SUCCESS;
 }

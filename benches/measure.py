@@ -24,6 +24,8 @@ class Sample:
     checksum: str
     peak_rss_bytes: int
     longest_stall_ns: int
+    workload_ns: int = 0
+    """The time without the start and the exit, if the program gives it."""
 
 
 Options = Mapping[str, str]
@@ -70,6 +72,12 @@ def take_sample(
     name: str, peer: Peer, arguments: list[str], variables: Mapping[str, str]
 ) -> Sample:
     program = ROOT / f"build/bench/{name}-{peer.collector}"
+    return sample_program(program, arguments, variables)
+
+
+def sample_program(
+    program: Path, arguments: list[str], variables: Mapping[str, str]
+) -> Sample:
     seconds, output = execute(program, arguments, variables)
     # Any log that the options asked for comes first.
     return Sample(seconds, **json.loads(output.splitlines()[-1]))

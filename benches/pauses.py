@@ -16,27 +16,31 @@ PEERS = [BOEHM, TENURE, CMS]
 # Of Boehm's figures, and of CMS's own at a tenth of the size.
 MOST_STALL, LEAST_SPEED, MOST_RSS, MOST_STALL_GROWTH = 1 / 8, 2, 2, 2
 
-COLUMNS = [
-    "Scale",
-    "Time (s)",
-    "Speed vs Boehm",
+# A log's times are rounded to this.
+CLOCK_MS = 1
+
+PAUSE_COLUMNS = [
     "Peak RSS (MiB)",
     "Longest stall (ms)",
     "Pause median / p99 / max (ms)",
     "Full collections",
 ]
+COLUMNS = ["Scale", "Time (s)", "Speed vs Boehm", *PAUSE_COLUMNS]
 
 
 def stops(log: str) -> list[float]:
-    """Milliseconds. A collection that follows a young one at once is part of its stop."""
+    """Milliseconds. A cycle's pause that follows another at once is part of its stop."""
     found: list[float] = []
-    follows = False
-    for kind, length in re.findall(r"Pause (.*) \d+M->.* ([\d.]+)ms", log):
-        if follows and kind in ("Initial Mark", "Remark"):
-            found[-1] += float(length)
+    last_end = -math.inf
+    pattern = r"\[([\d.]+)s\].* Pause (.*) \d+M->.* ([\d.]+)ms"
+    for uptime, kind, milliseconds in re.findall(pattern, log):
+        end, length = 1000 * float(uptime), float(milliseconds)
+        follows = end - length <= last_end + CLOCK_MS
+        if follows and kind.startswith(("Initial Mark", "Remark", "Cleanup")):
+            found[-1] += length
         else:
-            found.append(float(length))
-        follows = kind.startswith("Young")
+            found.append(length)
+        last_end = end
     return sorted(found)
 
 
@@ -58,20 +62,26 @@ def measure(runs: int, scale: float) -> tuple[report.Result, dict[Peer, str]]:
     return report.summarise_all(samples), logs
 
 
-def cells(result: report.Result, peer: Peer, log: str, runs: int) -> list[str]:
-    summary, pauses = result[peer], stops(log)
+def pause_cells(summary: report.Summary, log: str, runs: int) -> list[str]:
+    pauses = stops(log)
     spread = (
         [median(pauses), pauses[math.ceil(len(pauses) * 0.99) - 1], pauses[-1]]
         if pauses
         else []
     )
     return [
-        f"{summary.seconds:.3f}",
-        f"{report.speed_over_boehm(result, peer):.2f}x",
         report.rss_cell([summary]),
         f"{summary.longest_stall_ns / 1e6:.1f}",
         " / ".join(f"{each:.1f}" for each in spread),
         f"{log.count('Pause Full') / runs:g}" if log else "",
+    ]
+
+
+def cells(result: report.Result, peer: Peer, log: str, runs: int) -> list[str]:
+    return [
+        f"{result[peer].seconds:.3f}",
+        f"{report.speed_over_boehm(result, peer):.2f}x",
+        *pause_cells(result[peer], log, runs),
     ]
 
 

@@ -27,7 +27,11 @@ $(foreach collector,$(BENCH_COLLECTORS), \
 	$(eval $(call bench_rule,,workloads,$(collector))) \
 	$(eval $(call bench_rule,feature-,features,$(collector))))
 
-bench-programs: $(BENCH_PROGRAMS) $(LIBRARY)
+build/bench/java/Harness.class: $(wildcard benches/java/*.java)
+	javac --release 17 -Xlint:all -Werror -d $(@D) $^
+
+bench-programs: $(BENCH_PROGRAMS) $(LIBRARY) \
+	$(if $(shell command -v java),build/bench/java/Harness.class)
 
 # For example: make bench BENCH_ARGS='--runs 3 --parts suite --only splay cache'
 bench: bench-programs build/bin/tenure-scheme build/bin/boehm-scheme

@@ -47,12 +47,13 @@ PEERS = [BOEHM, Peer("Boehm, same heap", "boehm", "GC_INITIAL_HEAP_SIZE")]
 
 NO_MOVING = Peer("-MoveObjects", "tenure", options="-XX:-MoveObjects")
 CMS = Peer("CMS", "tenure", options="-XX:+UseConcMarkSweepGC")
+G1 = Peer("Tenure G1", "tenure", options="-XX:+UseG1GC")
 MALLOC = Peer("tn_malloc", "tenure-malloc")
 # Other ways to use Tenure, each with the mean speed over Boehm's that it should reach.
 MODES = {NO_MOVING: 2.5, MALLOC: 1.5}
 
 # Not inherited, so that a collector's defaults really are its defaults.
-TUNING_PREFIXES = ("TENURE_", "GC_")
+TUNING_PREFIXES = ("TENURE_", "GC_", "JAVA_TOOL_", "JDK_JAVA_", "_JAVA_")
 
 VARIANTS = [
     Row(f"threads-{count}-no-tlab", f"threads-{count}", "-XX:-UseTLAB")

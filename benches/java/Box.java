@@ -1,0 +1,1 @@
+record Box(long value) {}
