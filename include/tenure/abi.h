@@ -867,6 +867,13 @@ size_t tn_why_alive(struct tn_mutator *mutator, void *object, char *buffer, size
 struct tn_mutator *tn_attach(struct tn_heap *heap);
 
 /**
+ * Makes the heap's only mutator, for a host whose threads take turns under a lock of its own. Any
+ * thread that holds that lock may use it, and none has to attach, poll or say that it is blocking.
+ * It needs `-XX:-ConservativeStacks`, cannot switch fibers, and lasts until `tn_heap_free`.
+ */
+struct tn_mutator *tn_attach_shared(struct tn_heap *heap);
+
+/**
  * Ends an attachment, and with the last one drops the thread's roots. May collect.
  */
 void tn_detach(struct tn_mutator *mutator);

@@ -19,6 +19,15 @@ pub unsafe extern "C" fn tn_attach(heap: *mut Heap) -> *mut MutatorPrefix {
     unsafe { with_heap(heap, |heap| Ok(heap.attach()?.cast_mut().cast())) }
 }
 
+/// Makes the heap's only mutator, for a host whose threads take turns under a lock of its own. Any
+/// thread that holds that lock may use it, and none has to attach, poll or say that it is blocking.
+/// It needs `-XX:-ConservativeStacks`, cannot switch fibers, and lasts until `tn_heap_free`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_attach_shared(heap: *mut Heap) -> *mut MutatorPrefix {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| Ok(heap.attach_shared()?.cast_mut().cast())) }
+}
+
 /// Ends an attachment, and with the last one drops the thread's roots. May collect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_detach(mutator: *mut MutatorPrefix) {

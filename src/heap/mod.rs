@@ -116,6 +116,10 @@ impl Heap {
         self.world.attach(std::ptr::from_ref(self).cast())
     }
 
+    pub(crate) fn attach_shared(&self) -> Result<*const Mutator> {
+        self.world.attach_shared(std::ptr::from_ref(self).cast())
+    }
+
     pub(crate) fn set_encoding(&self, desc: &EncodingDesc) -> Result<()> {
         self.space().set_encoding(Encoding::new(desc, self.space().reserved().end)?)
     }

@@ -20,6 +20,8 @@ pub struct Mutator {
     prefix: UnsafeCell<MutatorPrefix>,
     world: *const World,
     owner: *const (),
+    /// It is its heap's only mutator, is on no thread's list, and is never suspended.
+    pub(super) is_shared: bool,
     pub(super) suspended: AtomicBool,
     pub(super) tlab: RefCell<Tlab>,
     pub(super) remembered: RefCell<Remembered>,
@@ -79,22 +81,44 @@ impl World {
     /// Not inlined, since a fiber may have changed threads since its caller last looked.
     #[inline(never)]
     pub fn own_mutator(&self) -> Option<&Mutator> {
-        on_this_thread().find(|mutator| ptr::eq(mutator.world, self))
+        on_this_thread().find(|mutator| ptr::eq(mutator.world, self)).or(self.gate.shared())
     }
 
     /// Attaches the calling thread. `owner` is kept for the caller.
     pub fn attach(&self, owner: *const ()) -> Result<*const Mutator> {
+        ensure!(self.gate.shared().is_none(), "cannot attach: the heap has a shared mutator");
         if let Some(mutator) = self.own_mutator() {
             mutator.attachments.set(mutator.attachments.get() + 1);
             return Ok(mutator);
         }
+        let bounds = if self.needs_stack_bounds { os::stack_bounds()? } else { 0..0 };
+        let mutator = self.new_mutator(owner, Stack::new(bounds), false);
+        mutator.next_on_thread.set(FIRST_ON_THREAD.replace(mutator));
+        list_changed();
+        safepoint::suspended(|_| self.gate.admit(mutator));
+        Ok(mutator)
+    }
+
+    /// Makes the one mutator of a heap whose threads take turns under a lock of the host's.
+    pub fn attach_shared(&self, owner: *const ()) -> Result<*const Mutator> {
+        ensure!(
+            !self.conservative_stacks,
+            "a shared mutator has no stack to scan, so it needs -XX:-ConservativeStacks"
+        );
+        ensure!(self.gate.attached() == 0, "a shared mutator must be its heap's only one");
+        let mutator = self.new_mutator(owner, Stack::new(0..0), true);
+        self.gate.admit(mutator);
+        Ok(mutator)
+    }
+
+    fn new_mutator(&self, owner: *const (), own_stack: Stack, is_shared: bool) -> &Mutator {
         self.space.codec(); // From here on the encoding cannot change.
         os::fake_stack(); // Its first call takes a lock that a safepoint must not wait for.
         let free_blocks: Box<FreeBlocks> =
             Box::new([const { Cell::new(0) }; crate::space::BLOCK_LISTS]);
         let heap = self.space.reserved();
         let mutator = &*Box::leak(Box::new(Mutator {
-            own_stack: Stack::new(if self.needs_stack_bounds { os::stack_bounds()? } else { 0..0 }),
+            own_stack,
             prefix: UnsafeCell::new(MutatorPrefix {
                 top: 0,
                 limit: 0,
@@ -110,6 +134,7 @@ impl World {
             }),
             world: self,
             owner,
+            is_shared,
             suspended: AtomicBool::new(false),
             tlab: RefCell::new(Tlab::new(&self.tlab_policy)),
             remembered: RefCell::default(),
@@ -122,17 +147,19 @@ impl World {
             entry: Cell::new(0),
             callbacks: Cell::new(0),
             attachments: Cell::new(1),
-            next_on_thread: Cell::new(FIRST_ON_THREAD.get()),
+            next_on_thread: Cell::new(ptr::null()),
         }));
         mutator.follow_stack();
-        FIRST_ON_THREAD.set(mutator);
-        list_changed();
-        safepoint::suspended(|_| self.gate.admit(mutator));
-        Ok(mutator)
+        mutator
     }
 
     /// Detaches the calling thread for good, and fails if another is attached.
     pub fn detach_last_thread(&self) -> Result<()> {
+        if let Some(shared) = self.gate.shared().map(ptr::from_ref) {
+            // SAFETY: `new_mutator` leaked this box, and the gate that holds it is about to go.
+            drop(unsafe { Box::from_raw(shared.cast_mut()) });
+            return Ok(());
+        }
         let own = self.own_mutator();
         let others = self.gate.attached() - usize::from(own.is_some());
         ensure!(others == 0, "the heap was not freed: {others} other threads are still attached");
@@ -167,7 +194,7 @@ pub fn detach(pointer: *const Mutator) -> Result<()> {
         None => FIRST_ON_THREAD.set(next),
     }
     list_changed();
-    // SAFETY: `attach` leaked this box, and neither list holds it now.
+    // SAFETY: `new_mutator` leaked this box, and neither list holds it now.
     drop(unsafe { Box::from_raw(pointer.cast_mut()) });
     Ok(())
 }

@@ -153,6 +153,7 @@ impl Mutator {
     /// Parks this stack and calls `switch`, which goes to `to` or to the thread's own stack. Returns
     /// the mutator that came back. No pause can start between the two stacks: the thread is running.
     pub fn switch_to(&self, to: Option<&Fiber>, switch: impl FnOnce()) -> Result<*const Mutator> {
+        ensure!(!self.is_shared, "a shared mutator cannot switch fibers");
         let (this, from) = (ptr::from_ref(self), self.fiber.get());
         let free = |to: &Fiber| {
             to.mutator.compare_exchange(ptr::null_mut(), this.cast_mut(), AcqRel, Acquire).is_ok()

@@ -8,6 +8,7 @@
 //!    its gate and then looks at the marks. Both are sequentially consistent, so one sees the
 //!    other. A thread that sees a closed gate suspends again, having touched nothing.
 //! 4. The list of mutators only grows while the gate is closed.
+//! 5. A shared mutator is not waited for: only the thread that is using it can start a pause.
 
 use super::attachment::{Mutator, on_this_thread};
 use crate::os;
@@ -34,6 +35,8 @@ pub(super) struct Gate {
     /// The addresses of the attached mutators.
     mutators: Mutex<Vec<usize>>,
     attached: AtomicUsize,
+    /// The address of the shared mutator, or 0.
+    shared: AtomicUsize,
     /// The mutator that the pause is asleep waiting for.
     awaited: AtomicUsize,
     arrived: Condvar,
@@ -45,8 +48,16 @@ impl Gate {
         self.mutators.lock().unwrap().len()
     }
 
-    /// Adds a suspended mutator.
+    pub fn shared(&self) -> Option<&Mutator> {
+        // SAFETY: a shared mutator lasts as long as its heap.
+        unsafe { (self.shared.load(Relaxed) as *const Mutator).as_ref() }
+    }
+
+    /// Adds a mutator that is suspended or shared.
     pub fn admit(&self, mutator: &Mutator) {
+        if mutator.is_shared {
+            self.shared.store(mutator.address(), Relaxed);
+        }
         let mut mutators = self.mutators.lock().unwrap();
         mutators.push(mutator.address());
         self.attached.store(mutators.len(), Relaxed);
@@ -73,7 +84,7 @@ impl Gate {
         let borrow = |&address| unsafe { &*(address as *const Mutator) };
         let mutators: Vec<&Mutator> = self.mutators.lock().unwrap().iter().map(borrow).collect();
         mutators.iter().for_each(|mutator| mutator.interrupt());
-        for mutator in &mutators {
+        for mutator in mutators.iter().filter(|mutator| !mutator.is_shared) {
             if self.spin_until(|| mutator.suspended.load(SeqCst)) {
                 continue;
             }
