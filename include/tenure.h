@@ -58,6 +58,12 @@ TN_INLINE bool tn_is(const void *object, const tn_klass *klass) {
     return ((const tn_half_ *)object)[1] == (uint32_t)(klass->header >> 32);
 }
 
+/* Whether `object` is old, so that young collections take it to be alive. In the weak hook, ask of
+ * the address that tn_survives has left in the slot. */
+TN_INLINE bool tn_is_old(const void *object) {
+    return __atomic_load_n((const tn_mark_ *)object, __ATOMIC_RELAXED) & 4;
+}
+
 /* Keeps `object` on the conservatively scanned stack, so live and unmoved, up to this point. */
 TN_INLINE void tn_keep_alive(const void *object) {
     __asm__ volatile("" : : "r"(object) : "memory");

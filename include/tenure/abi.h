@@ -353,9 +353,10 @@ typedef struct tn_tagged_slot {
 
 /**
  * Reports the references of an irregular `object` with `tn_visit` and `tn_visit_range`; `data` is
- * the klass's. Calls run one at a time, in pauses, on any thread, and perhaps several times for
- * one object, which may still be all zero. The callback may use no other Tenure function but
- * those that only read an object or a klass, and must return normally.
+ * the klass's. Calls run one at a time unless the klass says otherwise, in pauses, on any thread,
+ * and perhaps several times for one object, which may still be all zero. The callback may use no
+ * other Tenure function but `tn_is_tracing`, `tn_is_tracing_young` and those that only read an
+ * object or a klass, and must return normally.
  */
 typedef void (*tn_trace_fn)(struct tn_visitor *visitor, void *object, void *data);
 
@@ -429,9 +430,14 @@ typedef struct tn_klass_desc {
    */
   bool immovable;
   /**
+   * Whether calls of `trace` for different objects may overlap, with each other and with those
+   * of other klasses.
+   */
+  bool parallel_trace;
+  /**
    * Leave it zero.
    */
-  uint8_t reserved[7];
+  uint8_t reserved[6];
 } tn_klass_desc;
 
 /**
@@ -505,6 +511,28 @@ void *tn_new_slow(struct tn_mutator *mutator, const struct tn_klass *klass, size
  * `tn_alloc_array` when the inline path does not apply.
  */
 void *tn_alloc_array_slow(struct tn_mutator *mutator, const struct tn_klass *klass, size_t length);
+
+/**
+ * While a hook is set, allocation, `tn_external_add` and `tn_klass_new_owned` neither collect nor
+ * stop for another thread's collection. They call the hook instead and overdraw their budgets,
+ * and fail at once at a limit such as `-Xmx`. The hook may be called many times, may use no Tenure
+ * function, and must return normally: it should only set a flag. NULL removes it.
+ */
+void tn_heap_set_due_hook(struct tn_heap *heap, void (*hook)(void *data), void *data);
+
+/**
+ * Runs the collection that is due, or one of kind `least` if that is deeper or none is. After a
+ * failed allocation it collects until there is room, if it can. Unlike `tn_collect` it is not
+ * explicit, so it keeps the heap's capacity and compacts only at need. Returns false if
+ * `UseGCOverheadLimit` is passed.
+ */
+bool tn_collect_due(struct tn_mutator *mutator, enum tn_collection least);
+
+/**
+ * Whether the collector marks while the host runs. If not, the host may leave out the barrier for
+ * any value that is not a young object, and may run it just after the store.
+ */
+bool tn_marks_concurrently(struct tn_heap *heap);
 
 /**
  * An identity hash that stays the same for the object's life. Never collects. An address outside
@@ -966,6 +994,26 @@ void tn_heap_set_weak_hook(struct tn_heap *heap, tn_weak_fn hook, void *data);
  * is no reference always is. If so, the slot is updated to where the object now is.
  */
 bool tn_survives(struct tn_visitor *visitor, void *slot);
+
+/**
+ * In the weak hook, before `TN_WEAK_SWEEP`: keeps the object in the slot `value` alive if the one
+ * in `key` survives, now or later in this collection. Once for each entry is enough, so a chain
+ * of entries takes linear time. The sweep must still pass both slots to `tn_survives`.
+ */
+void tn_visit_ephemeron(struct tn_visitor *visitor, void *key, void *value);
+
+/**
+ * In a trace callback or the weak hook: whether the call is part of a trace that ends with the
+ * weak hook's phases, in this pause. If so, a callback may keep weak slots back for the hook. If
+ * not, the caller is compaction, a concurrent cycle or a diagnostic, and wants every slot.
+ */
+bool tn_is_tracing(struct tn_heap *heap);
+
+/**
+ * As `tn_is_tracing`, but only for a young collection. In one, a callback may leave out slots
+ * that hold no young object.
+ */
+bool tn_is_tracing_young(struct tn_heap *heap);
 
 /**
  * The one array of `klass` whose `length` elements equal those at `elements`, allocated if there

@@ -1,7 +1,8 @@
-//! The slow paths of allocation, and identity hashes.
+//! The slow paths of allocation, the collections that it leaves to the host, and identity hashes.
 
 use super::oom::may_run_out;
-use super::{required, unwrap_mutator};
+use super::{Collection, required, unwrap_mutator, with_heap};
+use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use crate::object::{Klass, KlassPrefix, ObjectRef};
 use std::ffi::c_void;
@@ -98,6 +99,42 @@ pub unsafe extern "C-unwind" fn tn_alloc_array_slow(
 ) -> *mut c_void {
     // SAFETY: the caller's contract.
     unsafe { allocate(mutator, klass, Call::Array(length)) }
+}
+
+/// While a hook is set, allocation, `tn_external_add` and `tn_klass_new_owned` neither collect nor
+/// stop for another thread's collection. They call the hook instead and overdraw their budgets,
+/// and fail at once at a limit such as `-Xmx`. The hook may be called many times, may use no Tenure
+/// function, and must return normally: it should only set a flag. NULL removes it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_set_due_hook(
+    heap: *mut Heap,
+    hook: Option<unsafe extern "C" fn(data: *mut c_void)>,
+    data: *mut c_void,
+) {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| Ok(heap.registry().due_hook.set(hook, data))) }
+}
+
+/// Runs the collection that is due, or one of kind `least` if that is deeper or none is. After a
+/// failed allocation it collects until there is room, if it can. Unlike `tn_collect` it is not
+/// explicit, so it keeps the heap's capacity and compacts only at need. Returns false if
+/// `UseGCOverheadLimit` is passed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn tn_collect_due(
+    mutator: *mut MutatorPrefix,
+    least: Collection,
+) -> bool {
+    let full = matches!(least, Collection::TN_COLLECT_FULL);
+    // SAFETY: the caller's contract.
+    unsafe { may_run_out(mutator, |mutator, heap| heap.collect_due(mutator, full).map(|()| true)) }
+}
+
+/// Whether the collector marks while the host runs. If not, the host may leave out the barrier for
+/// any value that is not a young object, and may run it just after the store.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_marks_concurrently(heap: *mut Heap) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe { with_heap(heap, |heap| Ok(heap.marks_concurrently())) }
 }
 
 /// An identity hash that stays the same for the object's life. Never collects. An address outside

@@ -50,6 +50,12 @@ unsafe extern "C" fn tn_is(object: Pointer, klass: *const KlassPrefix) -> bool {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn tn_is_old(object: Pointer) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe { ObjectRef::at(object as usize) }.header().is_old()
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn tn_keep_alive(_object: Pointer) {}
 
 #[unsafe(no_mangle)]

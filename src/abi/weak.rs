@@ -6,7 +6,7 @@ use crate::error::ensure;
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use crate::object::{Klass, KlassPrefix, Slot, Strength, Visitor};
-use crate::registry::{Handle, WeakFn};
+use crate::registry::{Handle, Scope, WeakFn};
 use std::ffi::c_void;
 
 /// A handle that does not keep its object alive.
@@ -173,6 +173,36 @@ pub unsafe extern "C" fn tn_heap_set_weak_hook(heap: *mut Heap, hook: WeakFn, da
 pub unsafe extern "C" fn tn_survives(visitor: *mut Visitor, slot: *mut c_void) -> bool {
     // SAFETY: the caller's contract.
     unsafe { (*visitor).survives(Slot::at(slot as usize)) }
+}
+
+/// In the weak hook, before `TN_WEAK_SWEEP`: keeps the object in the slot `value` alive if the one
+/// in `key` survives, now or later in this collection. Once for each entry is enough, so a chain
+/// of entries takes linear time. The sweep must still pass both slots to `tn_survives`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_visit_ephemeron(
+    visitor: *mut Visitor,
+    key: *mut c_void,
+    value: *mut c_void,
+) {
+    // SAFETY: the caller's contract.
+    unsafe { (*visitor).ephemeron(Slot::at(key as usize), Slot::at(value as usize)) }
+}
+
+/// In a trace callback or the weak hook: whether the call is part of a trace that ends with the
+/// weak hook's phases, in this pause. If so, a callback may keep weak slots back for the hook. If
+/// not, the caller is compaction, a concurrent cycle or a diagnostic, and wants every slot.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_is_tracing(heap: *mut Heap) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe { (*heap).registry().tracing.load().is_some() }
+}
+
+/// As `tn_is_tracing`, but only for a young collection. In one, a callback may leave out slots
+/// that hold no young object.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_is_tracing_young(heap: *mut Heap) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe { (*heap).registry().tracing.load() == Some(Scope::Young) }
 }
 
 /// The one array of `klass` whose `length` elements equal those at `elements`, allocated if there

@@ -3,6 +3,8 @@
 //! An allocation that its budget refuses stops the world and collects, more deeply each time, until
 //! it succeeds. It is tried inside the pause, so that no other thread can take the space first.
 
+mod due;
+
 use super::Heap;
 use crate::collector::{Cause, Depth, Request};
 use crate::error::{Result, ensure};
@@ -14,6 +16,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// Every this many stress collections, one is full.
 const STRESS_FULL_INTERVAL: usize = 8;
+
+const OVERHEAD_LIMIT: &str =
+    "collections keep taking nearly all the time and freeing next to nothing (UseGCOverheadLimit)";
+
+/// The depth of the stress collection with this number, from 1.
+fn stress_depth(number: usize) -> Depth {
+    if number.is_multiple_of(STRESS_FULL_INTERVAL) { Depth::Compacting } else { Depth::Young }
+}
 
 /// An object to allocate.
 #[derive(Clone, Copy)]
@@ -110,12 +120,34 @@ impl Heap {
         if size > self.space().max_bytes {
             return Err(fail(self.at_limit()));
         }
+        let object = match self.registry().due_hook.is_set() {
+            true => match self.overdraw(order) {
+                Ok(object) => object.ok_or_else(|| self.at_limit()),
+                Err(why) => Err((Shortage::TN_OOM_HEAP_SPACE, why)),
+            },
+            false => self.allocate_collecting(order),
+        }
+        .map_err(fail)?;
+        // It was born old, or another thread's collection has already promoted it.
+        if object.is_watched() {
+            mutator.log_object(object);
+        }
+        Ok(object)
+    }
+
+    fn allocate_collecting(
+        &self,
+        order: Order,
+    ) -> std::result::Result<ObjectRef, (Shortage, String)> {
+        let mutator = order.mutator;
         mutator.safepoint();
-        self.stress();
-        let object = loop {
+        if let Some(number) = self.count_stress() {
+            self.stop_and_collect(stress_depth(number), Cause::Stress);
+        }
+        loop {
             let epoch = self.space().epoch.load(Relaxed);
             if let Ok(Some(object)) = self.try_allocate(order, self.is_disabled()) {
-                break object;
+                return Ok(object);
             }
             let in_pause = |pause: &Pause| {
                 let overtaken = self.space().epoch.load(Relaxed) != epoch;
@@ -129,14 +161,13 @@ impl Heap {
             };
             if let Some(result) = self.world.pause(in_pause) {
                 mutator.held.set(None);
-                break result.map_err(fail)?;
+                return result;
             }
-        };
-        // It was born old, or another thread's collection has already promoted it.
-        if object.is_watched() {
-            mutator.log_object(object);
         }
-        Ok(object)
+    }
+
+    pub(crate) fn marks_concurrently(&self) -> bool {
+        self.background.is_some()
     }
 
     fn at_limit(&self) -> (Shortage, String) {
@@ -177,11 +208,16 @@ impl Heap {
         );
         match (relieved, object) {
             (Ok(()), Some(object)) => Ok(object),
-            (Err(true), _) if self.space().max_bytes - self.space().supply().pool.used_bytes() >= order.size => Err((
-                Shortage::TN_OOM_OVERHEAD_LIMIT,
-                "collections keep taking nearly all the time and freeing next to nothing (UseGCOverheadLimit)".into(),
-            )),
-            _ => Err(refusal.map_or_else(|| self.at_limit(), |why| (Shortage::TN_OOM_HEAP_SPACE, why))),
+            (Err(true), _)
+                if self.space().max_bytes - self.space().supply().pool.used_bytes()
+                    >= order.size =>
+            {
+                Err((Shortage::TN_OOM_OVERHEAD_LIMIT, OVERHEAD_LIMIT.into()))
+            }
+            _ => {
+                Err(refusal
+                    .map_or_else(|| self.at_limit(), |why| (Shortage::TN_OOM_HEAP_SPACE, why)))
+            }
         }
     }
 
@@ -221,17 +257,10 @@ impl Heap {
             .inspect_err(|_| space.eden.unclaim(bytes))
     }
 
-    fn stress(&self) {
-        if self.stress_interval == 0 {
-            return;
-        }
+    /// Counts an allocation, and gives the number of the stress collection that it calls for.
+    fn count_stress(&self) -> Option<usize> {
+        let interval = Some(self.stress_interval).filter(|&interval| interval != 0)?;
         let count = self.allocations.fetch_add(1, Relaxed) + 1;
-        if count.is_multiple_of(self.stress_interval) {
-            let full = (count / self.stress_interval).is_multiple_of(STRESS_FULL_INTERVAL);
-            self.stop_and_collect(
-                if full { Depth::Compacting } else { Depth::Young },
-                Cause::Stress,
-            );
-        }
+        count.is_multiple_of(interval).then_some(count / interval)
     }
 }

@@ -46,6 +46,7 @@ impl Heap {
             let is_due =
                 || bytes > 0 && external.growth() > space.eden.capacity() && self.can_collect();
             while is_due()
+                && !self.puts_off_collection()
                 && mutator
                     .holding(object, || {
                         self.world.pause(|pause| self.collect(pause, request(Depth::Young)))
@@ -58,7 +59,10 @@ impl Heap {
             self.world
                 .own_pause(|pause| self.collect_until(pause, request(Depth::Young), |_| add()))
         };
-        if bytes as usize <= limit && mutator.holding(object, relieve).is_ok() {
+        if bytes as usize <= limit
+            && !self.puts_off_collection()
+            && mutator.holding(object, relieve).is_ok()
+        {
             return Ok(());
         }
         let why = format!(
@@ -100,7 +104,7 @@ impl Heap {
         let is_due = || {
             !fits() || space.klass_table.bytes() + bytes > self.metaspace_threshold.load(Relaxed)
         };
-        if is_due() && self.can_collect() {
+        if is_due() && self.can_collect() && !self.puts_off_collection() {
             let request = Request::new(Depth::Full, Cause::Metadata, 0);
             mutator.holding(owner, || {
                 while is_due()

@@ -53,6 +53,8 @@ pub struct Klass {
     pub(super) ref_words: u64,
     pub shape: Shape,
     pub has_trace_callback: bool,
+    /// Whether calls of the callback may overlap.
+    pub parallel_trace: bool,
     /// Whether the address must be a multiple of 16.
     pub aligned: bool,
     pub immovable: bool,
@@ -108,6 +110,7 @@ impl Klass {
             ref_words,
             shape,
             has_trace_callback: layout.trace.is_some(),
+            parallel_trace: layout.parallel_trace,
             aligned: layout.aligned,
             immovable: layout.immovable,
             is_builtin: layout.builtin.is_some(),

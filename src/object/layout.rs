@@ -22,9 +22,10 @@ pub struct TaggedSlot {
 }
 
 /// Reports the references of an irregular `object` with `tn_visit` and `tn_visit_range`; `data` is
-/// the klass's. Calls run one at a time, in pauses, on any thread, and perhaps several times for
-/// one object, which may still be all zero. The callback may use no other Tenure function but
-/// those that only read an object or a klass, and must return normally.
+/// the klass's. Calls run one at a time unless the klass says otherwise, in pauses, on any thread,
+/// and perhaps several times for one object, which may still be all zero. The callback may use no
+/// other Tenure function but `tn_is_tracing`, `tn_is_tracing_young` and those that only read an
+/// object or a klass, and must return normally.
 pub type TraceFn =
     Option<unsafe extern "C" fn(visitor: *mut Visitor, object: *mut c_void, data: *mut c_void)>;
 
@@ -66,8 +67,11 @@ pub struct KlassDesc {
     pub static_count: usize,
     /// Whether the objects stay at one address all their lives.
     pub immovable: bool,
+    /// Whether calls of `trace` for different objects may overlap, with each other and with those
+    /// of other klasses.
+    pub parallel_trace: bool,
     /// Leave it zero.
-    pub reserved: [u8; 7],
+    pub reserved: [u8; 6],
 }
 
 /// A word that may hold a reference.
@@ -94,6 +98,7 @@ pub struct Layout {
     pub(super) element: Part,
     pub(super) reference_tags: [u64; 4],
     pub(super) trace: TraceFn,
+    pub(super) parallel_trace: bool,
     pub(super) aligned: bool,
     pub(super) host_bits: u16,
     pub(super) immovable: bool,
@@ -166,7 +171,7 @@ impl Layout {
             desc.static_count
         );
         ensure!(
-            desc.reserved == [0; 7],
+            desc.reserved == [0; 6],
             "it uses fields from a tenure.h that is newer than this library"
         );
         let named = if desc.ref_names.is_null() { 0 } else { desc.ref_count };
@@ -197,6 +202,7 @@ impl Layout {
             element,
             reference_tags,
             trace: desc.trace,
+            parallel_trace: desc.parallel_trace,
             aligned: desc.alignment == 16,
             host_bits: u16::try_from(desc.host_bits)
                 .map_err(|_| format!("host_bits {} does not fit in 16 bits", desc.host_bits))?,

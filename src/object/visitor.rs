@@ -13,6 +13,11 @@ pub trait SlotVisitor {
         fatal("tn_survives was called outside the weak hook");
     }
 
+    /// Keeps the object in `value` if, or as soon as, the one in `key` is reached.
+    fn ephemeron(&mut self, _key: Slot, _value: Slot) {
+        fatal("tn_visit_ephemeron was called outside the weak hook");
+    }
+
     /// Memory whose aligned words may be references.
     fn ambiguous(&mut self, _words: Range<usize>) {
         fatal(
@@ -49,6 +54,10 @@ impl<'a> Visitor<'a> {
 
     pub(crate) fn ambiguous(&mut self, bytes: Range<usize>) {
         self.target.ambiguous(bytes);
+    }
+
+    pub(crate) fn ephemeron(&mut self, key: Slot, value: Slot) {
+        self.target.ephemeron(key, value);
     }
 
     pub(crate) fn survives(&mut self, slot: Slot) -> bool {

@@ -3,6 +3,7 @@
 //! Each table holds encoded words, so its entries are slots like any other. Each keeps what may be
 //! young apart from what is old, so a young collection costs only what is young.
 
+mod due;
 mod external;
 mod finalizers;
 mod handles;
@@ -18,6 +19,8 @@ pub use hook::{WeakFn, WeakHook, WeakPhase};
 pub use klasses::KlassRoots;
 
 use crate::object::{Slot, SlotVisitor};
+use crossbeam_utils::atomic::AtomicCell;
+use due::DueHook;
 use external::External;
 use finalizers::Finalizers;
 use handles::Handles;
@@ -56,6 +59,9 @@ pub struct Registry {
     interned: Mutex<Interned>,
     klasses: Mutex<KlassRoots>,
     weak_hook: Mutex<WeakHook>,
+    pub due_hook: DueHook,
+    /// The scope of the trace under way, if it will end by calling the weak hook.
+    pub tracing: AtomicCell<Option<Scope>>,
     pub external: External,
     /// The length of the finalizers' queue, to be read without its lock.
     queued: AtomicUsize,

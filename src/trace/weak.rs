@@ -34,6 +34,8 @@ pub trait Leader<'a>: Tracer {
 enum Waiter<'a> {
     Ephemeron(Reference),
     Klass(&'a Klass),
+    /// A value that the host's hook wants kept.
+    Value(usize),
 }
 
 struct Closure<'a, 'b, T, H> {
@@ -82,6 +84,7 @@ pub fn trace_to_end<'a, T: Leader<'a>>(
         waiters: Vec::new(),
         hook_progressed: false,
     };
+    registry.tracing.store(Some(scope));
     registry.finalizers().drop_cancelled(scope);
     if scope == Scope::All {
         for klass in pause.klasses.borrow().iter() {
@@ -123,6 +126,7 @@ pub fn trace_to_end<'a, T: Leader<'a>>(
         // SAFETY: a live instance would have kept the owner alive, and dead ones are never read.
         unsafe { pause.klasses.borrow_mut().unload(space, is_dead) };
     }
+    registry.tracing.store(None);
     closure.soft_stamps
 }
 
@@ -199,6 +203,7 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
         let (first, count) = match waiter {
             Waiter::Ephemeron(ephemeron) => (ephemeron.value(), 1),
             Waiter::Klass(klass) => klass.layout.statics(),
+            Waiter::Value(mut word) => return self.leader.keep(Slot::of(&mut word)),
         };
         first.run(count).for_each(|slot| self.leader.keep(slot));
     }
@@ -261,6 +266,14 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> SlotVisitor for Closure<'a, '_
                 self.hook_progressed = true;
                 self.leader.keep(slot);
             }
+        }
+    }
+
+    fn ephemeron(&mut self, key: Slot, value: Slot) {
+        if self.fate(key) != Fate::Dead {
+            self.slots(value, 1);
+        } else if self.fate(value) == Fate::Dead {
+            self.when_reached(key, Waiter::Value(value.load()));
         }
     }
 

@@ -1,0 +1,36 @@
+//! The hook through which a host chooses where collections start.
+
+use std::ffi::c_void;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+type Function = Option<unsafe extern "C" fn(data: *mut c_void)>;
+
+#[derive(Default)]
+pub struct DueHook {
+    is_set: AtomicBool,
+    hook: Mutex<(Function, usize)>,
+    /// The largest allocation that has failed since the host last collected.
+    pub refused_bytes: AtomicUsize,
+}
+
+impl DueHook {
+    /// # Safety
+    /// `function` must be safe to call with `data` until it is replaced.
+    pub unsafe fn set(&self, function: Function, data: *mut c_void) {
+        let mut hook = self.hook.lock().unwrap();
+        *hook = (function, data as usize);
+        self.is_set.store(function.is_some(), Relaxed);
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.is_set.load(Relaxed)
+    }
+
+    /// Says whether there was a hook to call.
+    pub fn call(&self) -> bool {
+        let (function, data) = *self.hook.lock().unwrap();
+        // SAFETY: the promise made to `set`.
+        function.inspect(|function| unsafe { function(data as *mut c_void) }).is_some()
+    }
+}
