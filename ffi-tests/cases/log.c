@@ -75,6 +75,67 @@ TEST(the_log_goes_where_it_is_sent, OWN_HEAP) {
     CHECK(written_to(STDOUT_FILENO, ""));
 }
 
+static const char *printed_with(const char *options) {
+    logging_options = options;
+    return output_of(live_a_heaps_life, STDOUT_FILENO);
+}
+
+#define LINE(tags, text) "\\]\\[" tags " *\\] " text "\n"
+#define CHANGE "[0-9]+K\\([0-9]+K\\)->[0-9]+K\\([0-9]+K\\)"
+
+TEST(the_detailed_log_has_every_kind_of_line, OWN_HEAP | COLLECTS) {
+    const char *log = printed_with("-Xlog:gc* -Xmx64m");
+    CHECK_MATCHES(log, LINE("gc,init", "Heap Max Capacity: 64M"));
+    CHECK_MATCHES(log, LINE("gc,start", "GC\\([0-9]+\\) Pause Full \\(System.gc\\(\\)\\)"));
+    CHECK_MATCHES(log, LINE("gc,phases", "GC\\(0\\)   Time To Safepoint: [0-9.]+ms"));
+    CHECK_MATCHES(log, LINE("gc,heap", "GC\\(0\\) [A-Za-z]+: " CHANGE " Eden: " CHANGE " From: " CHANGE));
+    CHECK_MATCHES(log, LINE("gc,heap", "GC\\(0\\) [A-Za-z]+: " CHANGE));
+    CHECK_MATCHES(log, LINE("gc,promotion", "GC\\(0\\) Promoted: [0-9]+K"));
+    CHECK_MATCHES(log, LINE("gc,cpu", "GC\\(0\\) User=[0-9.]+s Sys=[0-9.]+s Real=[0-9.]+s"));
+    CHECK_MATCHES(log, LINE("gc,heap,exit", " Whole heap +total [0-9]+K, used .* max 65536K"));
+    CHECK(!strstr(log, "[debug]") && !strstr(log, "[safepoint"));
+}
+
+TEST(selections_and_classic_switches_choose_the_lines, ONCE) {
+    static const char *const rows[][3] = {
+        /* The options, what is there, and what is not. */
+        {"-verbose:gc", "^" PREFIX "Using .*Pause Full \\(System", "gc,"},
+        {"-XX:+PrintGC -XX:-PrintGCCause", "Pause Full [0-9]+M", "System"},
+        {"-XX:+PrintGCDetails", "gc,heap,exit", "debug"},
+        {"-XX:+PrintHeapAtGC", "Heap before GC invocations=0 .*Heap after GC invocations=1 ", "Pause"},
+        {"-XX:+PrintTLAB", "TLAB totals: thrds: 1  refills: [1-9]", "Pause"},
+        {"-XX:+PrintGCApplicationStoppedTime", "Safepoint \"Full\", .*Reaching safepoint: ", "GC("},
+        {"-verbose:gc -XX:+PrintGCDateStamps -XX:+PrintGCTimeStamps",
+         "^\\[20[0-9-]{8}T[0-9:]{8}\\.[0-9]{3}[-+][0-9]{4}\\]" PREFIX "Using", "gc,"},
+        {"-verbose:gc -XX:-PrintGCTimeStamps", "^\\[info\\]\\[gc\\] Using", "s]"},
+        {"-Xlog", "gc,cpu.*safepoint", "debug"},
+        {"-Xlog:gc*=debug,gc+heap*=off", "gc,tlab", "gc,heap"},
+        {"-Xlog:gc* -Xlog:gc+cpu=off", "gc,heap", "gc,cpu"},
+        {"-Xlog:gc+heap", "Eden", "exit"},
+        {"-Xlog:gc::none", "^Using Parallel\nGC\\(0\\) Pause", "["},
+        {"-Xlog:gc::tags,pid,um", "^\\[[0-9]+ms\\]\\[[0-9]+\\]\\[gc\\] Using", "info"},
+        {"-XX:+PrintGCDetails -Xlog:disable -Xlog:safepoint", "Safepoint", "[gc"},
+    };
+    FOR(i, COUNT(rows)) {
+        const char *log = printed_with(rows[i][0]);
+        CHECK_MATCHES(log, rows[i][1]);
+        if (strstr(log, rows[i][2])) FAIL("%s wrote \"%s\"", rows[i][0], rows[i][2]);
+    }
+    setenv("TENURE_OPTIONS", "-Xlog:disable", true);
+    CHECK(!*printed_with("-Xlog:gc* -verbose:gc -XX:+PrintGCDateStamps"));
+}
+
+TEST(the_options_are_listed, ONCE) {
+    CHECK_MATCHES(printed_with("-XX:+PrintCommandLineFlags -Xmx64m -XX:-UseTLAB"),
+                  "^-XX:InitialHeapSize=12582912 -XX:MaxHeapSize=67108864 "
+                  "-XX:\\+PrintCommandLineFlags -XX:\\+UseParallelGC -XX:-UseTLAB\n$");
+    const char *list = printed_with("-XX:+PrintFlagsFinal -XX:+UseSerialGC");
+    CHECK_MATCHES(list, " bool UseSerialGC += true +\\{product\\} \\{command line\\}\n");
+    CHECK_MATCHES(list, " bool UseParallelGC += false +\\{product\\} \\{default\\}\n");
+    CHECK_MATCHES(list, " size_t TLABSize += 2048 +\\{product\\} \\{default\\}\n");
+    CHECK_MATCHES(list, " size_t MaxHeapSize += [0-9]+ +\\{product\\} \\{ergonomic\\}\n");
+}
+
 TEST(no_signal_handler_is_installed, ANY) {
     shake();
     for (int number = 1; number <= SIGRTMAX; number++) {

@@ -48,6 +48,17 @@ TEST(bad_options_are_named_with_advice, ONCE) {
         {"-XX:ParallelGCThreads=0", "ParallelGCThreads=0", "from 1"},
         {"-Xlog:everything", "-Xlog:everything", "-Xlog:gc"},
         {"-Xlog:gc:file=/dev/null/gc.log", "/dev/null/gc.log", "directory"},
+        {"-Xlog:gc+ergo", "gc+ergo", "gc+heap+exit"},
+        {"-Xlog:gc+tlab", "gc+tlab", "=debug"},
+        {"-Xlog:gc=loud", "gc=loud", "trace, debug, info"},
+        {"-Xlog:gc::colour", "'colour'", "uptime"},
+        {"-Xlog:gc:file=", "-Xlog:gc:file=", "empty"},
+        {"-Xlog:gc:stdout::filecount=2", "filecount", "only a file"},
+        {"-Xlog:gc:gc.log::files=2", "'files=2'", "filecount=<n>"},
+        {"-Xlog:gc:gc.log::filesize=big", "filesize=big", "whole size"},
+        {"-Xlog:gc:a:none:filecount=1:more", "-Xlog:gc:a", "too many parts"},
+        {"-Xloggc:", "-Xloggc:", "path"},
+        {"-verbose", "'-verbose'", "-verbose:gc"},
         {"'-Xmx64m", "options", "unclosed quote"},
     };
     FOR(i, COUNT(rows)) check_refused(rows[i][0], rows[i][1], rows[i][2]);
@@ -76,6 +87,9 @@ TEST(contradictions_name_both_options, ONCE) {
         {"-XX:-MoveObjects -XX:SurvivorRatio=4", "SurvivorRatio", "-MoveObjects"},
         {"-XX:-MoveObjects -XX:MaxTenuringThreshold=4", "MaxTenuringThreshold", "-MoveObjects"},
         {"-XX:-MoveObjects -XX:TargetSurvivorRatio=4", "TargetSurvivorRatio", "-MoveObjects"},
+        {"-verbose:gc -XX:+UseGCLogFileRotation", "UseGCLogFileRotation", "-Xloggc:"},
+        {"-Xloggc:gc.log -XX:GCLogFileSize=1m", "GCLogFileSize", "UseGCLogFileRotation"},
+        {"-XX:+PrintGCDateStamps", "PrintGCDateStamps", "-verbose:gc"},
         {"-XX:-UseGCOverheadLimit -XX:GCTimeLimit=50", "GCTimeLimit", "UseGCOverheadLimit"},
     };
     FOR(i, COUNT(rows)) check_refused(rows[i][0], rows[i][1], rows[i][2]);

@@ -56,6 +56,10 @@ fn every_struct_agrees() {
             reference_tags reference_tag_count trace data alignment host_bits
             ref_names static_count immovable reserved
         }
+        tn_event_phase = EventPhase { name duration_ns }
+        tn_event = EventReport {
+            size id kind cause start_ns duration_ns phases phase_count before after
+        }
         tn_stats = Stats {
             used committed capacity max_capacity eden_used eden_capacity
             survivor_used survivor_capacity old_used old_capacity tenuring_threshold

@@ -441,6 +441,56 @@ typedef struct tn_klass_desc {
 } tn_klass_desc;
 
 /**
+ * A part of a pause.
+ */
+typedef struct tn_event_phase {
+  const char *name;
+  uint64_t duration_ns;
+} tn_event_phase;
+
+/**
+ * One collection. The names are those of the log, and last as long as the library is loaded; the
+ * rest lasts until the hook returns.
+ */
+typedef struct tn_event {
+  /**
+   * The size of this struct in the library, which may add fields at its end.
+   */
+  size_t size;
+  /**
+   * Counts from 0.
+   */
+  uint64_t id;
+  /**
+   * Such as "Young", "Full" or "Remark".
+   */
+  const char *kind;
+  /**
+   * Such as "Allocation Failure".
+   */
+  const char *cause;
+  /**
+   * When the threads were asked to stop, since the heap was created.
+   */
+  uint64_t start_ns;
+  uint64_t duration_ns;
+  /**
+   * They add up to `duration_ns`. The first is the time that the threads took to stop.
+   */
+  const struct tn_event_phase *phases;
+  size_t phase_count;
+  const struct tn_stats *before;
+  const struct tn_stats *after;
+} tn_event;
+
+/**
+ * Called as each collection ends, on the thread that ran it, with the other threads still stopped.
+ * It may use no Tenure function but `tn_heap_stats` and `tn_pause_percentile`, and must return
+ * normally.
+ */
+typedef void (*tn_event_fn)(const struct tn_event *event, void *data);
+
+/**
  * Called just before a call fails for lack of `bytes`, on its thread, with `tn_last_error` set. It
  * may use the heap, `longjmp` or throw. If it runs out of memory itself, it is called again.
  */
@@ -793,6 +843,17 @@ void **tn_klass_statics(const struct tn_klass *klass);
  * until the thread's next failure.
  */
 const char *tn_last_error(void);
+
+/**
+ * Sets the hook that is told of each collection, or with NULL removes it. From any thread.
+ */
+void tn_heap_set_event_hook(struct tn_heap *heap, tn_event_fn hook, void *data);
+
+/**
+ * The nanoseconds that `percent` of the collections so far have paused for or less, overstated by
+ * at most a 32nd. 0 if there has been none, or `percent` is not from 0 to 100. From any thread.
+ */
+uint64_t tn_pause_percentile(struct tn_heap *heap, double percent);
 
 /**
  * Sets the out-of-memory hook, or with NULL removes it.

@@ -25,7 +25,7 @@ pub enum Collection {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_new(options: *const c_char) -> *mut Heap {
     // SAFETY: the caller's contract.
-    report(|| Ok(Box::into_raw(Box::new(Heap::new(&unsafe { text(options) })?))))
+    report(|| Ok(Box::into_raw(Heap::new(&unsafe { text(options) })?)))
 }
 
 /// Frees a heap with its objects, klasses and handles, and detaches the calling thread from it.

@@ -13,6 +13,7 @@ mod fiber;
 mod finalize;
 mod heap;
 mod last_error;
+mod observe;
 mod oom;
 mod roots;
 mod thread;
@@ -24,7 +25,7 @@ pub use crate::mutator::{Frame, MutatorPrefix, Shortage};
 pub use crate::object::{
     ArrayHeader, EncodingDesc, Header, KlassDesc, KlassPrefix, Strength, TaggedSlot, WATCHED,
 };
-pub use crate::observe::Stats;
+pub use crate::observe::{EventPhase, EventReport, Stats};
 pub use crate::registry::WeakPhase;
 pub use heap::Collection;
 

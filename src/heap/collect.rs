@@ -5,14 +5,13 @@ use super::overhead::Overhead;
 use crate::collector::{Cause, Collector, Depth, Request};
 use crate::error::{Result, ensure, fatal};
 use crate::mutator::Pause;
-use crate::observe::{self, Event, Log, Reachable};
+use crate::observe::{self, Event, Reachable};
 use crate::trace::Phase;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What only a pause uses.
 pub(super) struct Driver {
     pub collector: Box<dyn Collector>,
-    pub log: Log,
     pub overhead: Overhead,
     /// Set while the heap is nearly full: the next mark clears soft references older than this.
     pub soft_cutoff: usize,
@@ -130,12 +129,14 @@ impl Heap {
     /// Runs the collection that the policy chooses for `request`, and any that must follow it.
     /// Returns when each soft reference that the last one kept was last used.
     pub(super) fn collect(&self, pause: &Pause, request: Request) -> Vec<usize> {
-        let (space, Driver { collector, log, overhead, soft_cutoff }) =
+        let (space, Driver { collector, overhead, soft_cutoff }) =
             (self.space(), &mut *self.driver.lock().unwrap());
         let verify = |wanted: Option<bool>, when: &str, id: u64| {
             if wanted == Some(true) {
+                pause.phase(c"Verify");
                 observe::verify(pause, self.given.verify_maps.unwrap_or(true))
                     .unwrap_or_else(|fault| fatal(format!("verifying {when} GC({id}): {fault}")));
+                pause.phase(c"Other");
             }
         };
         let (mut next, mut soft_stamps) =
@@ -152,6 +153,7 @@ impl Heap {
             pause.retire_buffers();
             let before = self.stats();
             let id = before.collections();
+            self.observers.begin(pause, &request, &before);
             verify(self.given.verify_before, "before", id);
             let checks_remark = request.depth == Depth::Remark && self.given.verifies();
             let reachable = checks_remark.then(|| Reachable::find(pause));
@@ -191,12 +193,9 @@ impl Heap {
                 id,
                 request,
                 outcome,
-                used_before: before.used as usize,
                 used_after: space.old_bytes() + sizes.survivor_used,
-                capacity: sizes.capacity,
                 duration: pause.end_lap(),
             };
-            log.record(&event);
             overhead.record(&event, space.max_bytes);
             let mut stats = self.stats.lock().unwrap();
             stats.record(&event);
@@ -204,6 +203,8 @@ impl Heap {
             stats.allocated = before.allocated;
             stats.worker_threads = collector.worker_threads() as u64;
             self.born_old.store(0, Relaxed);
+            drop(stats);
+            self.observers.end(pause, &event, &before, || self.stats());
         }
         soft_stamps
     }

@@ -11,7 +11,7 @@ use crate::collector;
 use crate::error::Result;
 use crate::mutator::{Mutator, World};
 use crate::object::{Encoding, EncodingDesc, Klass, ObjectRef};
-use crate::observe::{self, Log, Stats};
+use crate::observe::{self, Observed, Observers, Publication, Stats};
 use crate::options::{CollectorKind, Given, M, Options};
 use crate::os;
 use crate::registry::Registry;
@@ -26,7 +26,7 @@ use std::sync::{Arc, Mutex};
 /// A garbage-collected heap. Heaps are independent: a reference to another heap's object is an
 /// outside pointer, which keeps nothing alive.
 pub struct Heap {
-    /// First, so that the collector's threads end before the space does.
+    /// Before the world, so that the collector's threads end before the space does.
     driver: Mutex<Driver>,
     background: Option<Arc<Background>>,
     world: World,
@@ -52,10 +52,28 @@ pub struct Heap {
     oom_hook: Mutex<(usize, usize)>,
     /// As of the last collection.
     stats: Mutex<Stats>,
+    observers: Observers,
+    publication: Option<Publication>,
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.publication = None; // While the rest is whole.
+    }
+}
+
+impl Observed for Heap {
+    fn observers(&self) -> &Observers {
+        &self.observers
+    }
+
+    fn stats(&self) -> Stats {
+        self.stats()
+    }
 }
 
 impl Heap {
-    pub(crate) fn new(host_options: &str) -> Result<Self> {
+    pub(crate) fn new(host_options: &str) -> Result<Box<Self>> {
         let options = Options::new(host_options, &os::secure_env(c"TENURE_OPTIONS"))?;
         let given = &options.given;
         let young = given.max_new_size.max(given.new_size).map_or(0, |young| young / 2 * 3);
@@ -75,13 +93,9 @@ impl Heap {
         let mut stats = Stats { max_capacity: space.max_bytes as u64, ..Stats::default() };
         stats.set_sizes(&collector.sizes());
         let pretenure_size = given.pretenure_size.filter(|&size| size != 0).unwrap_or(usize::MAX);
-        let driver = Driver {
-            collector,
-            log: Log::new(&options)?,
-            overhead: Overhead::new(given, space.max_bytes),
-            soft_cutoff: 0,
-        };
-        let heap = Self {
+        let driver =
+            Driver { collector, overhead: Overhead::new(given, space.max_bytes), soft_cutoff: 0 };
+        let mut heap = Box::new(Self {
             world: World::new(space, given),
             pretenure_size,
             inline_limit: pretenure_size.min(LARGE_OBJECT),
@@ -97,9 +111,13 @@ impl Heap {
             background: driver.collector.background(),
             driver: Mutex::new(driver),
             stats: Mutex::new(stats),
-            given: options.given,
-        };
+            given: given.clone(),
+            observers: Observers::new(options, &stats)?,
+            publication: None,
+        });
         heap.move_thresholds(0, true);
+        // SAFETY: it is boxed, and drops the publication first.
+        heap.publication = unsafe { Publication::new(&*heap) }?;
         Ok(heap)
     }
 

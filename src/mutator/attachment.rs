@@ -22,6 +22,7 @@ pub struct Mutator {
     owner: *const (),
     /// It is its heap's only mutator, is on no thread's list, and is never suspended.
     pub(super) is_shared: bool,
+    pub(super) thread: os::ThreadId,
     pub(super) suspended: AtomicBool,
     pub(super) tlab: RefCell<Tlab>,
     pub(super) remembered: RefCell<Remembered>,
@@ -135,6 +136,7 @@ impl World {
             world: self,
             owner,
             is_shared,
+            thread: os::thread_id(),
             suspended: AtomicBool::new(false),
             tlab: RefCell::new(Tlab::new(&self.tlab_policy)),
             remembered: RefCell::default(),

@@ -11,6 +11,7 @@ mod safepoint;
 mod shortage;
 mod source;
 mod stack;
+mod stopwatch;
 mod tlab;
 
 pub use attachment::{Mutator, detach};
@@ -21,6 +22,7 @@ pub use roots::ScanFn;
 pub use safepoint::blocking;
 pub use shortage::Shortage;
 pub use source::{RootVisitor, Source};
+pub use stopwatch::Notes;
 pub use tlab::TlabCounts;
 
 use crate::options::Given;

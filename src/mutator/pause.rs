@@ -3,11 +3,13 @@
 use super::fibers::{Fibers, Parked};
 use super::roots::RootSet;
 use super::source::Counting;
-use super::{Mutator, RootVisitor, Source, World, safepoint};
+use super::{Mutator, Notes, RootVisitor, Source, World, safepoint};
 use crate::object::Feature;
+use crate::os::ThreadId;
 use crate::registry::{KlassRoots, Registry, Scope, WeakHook};
 use crate::space::Space;
 use std::cell::{Cell, RefCell};
+use std::ffi::CStr;
 use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
@@ -20,6 +22,13 @@ pub struct Pause<'a> {
     pub klasses: RefCell<MutexGuard<'a, KlassRoots>>,
     pub weak_hook: MutexGuard<'a, WeakHook>,
     lap_start: Cell<Instant>,
+    /// Taken by the first lap that reports it.
+    pub time_to_stop: Cell<Duration>,
+    /// The thread that stopped last, if it was slow to.
+    pub latecomer: Option<ThreadId>,
+    /// The cause to report for an explicit collection that the host did not ask for.
+    pub occasion: Cell<Option<&'static CStr>>,
+    pub(super) notes: RefCell<Option<Notes>>,
     /// Ambiguous bytes, and precise ones.
     scanned: [Cell<usize>; 2],
 }
@@ -28,22 +37,37 @@ impl World {
     /// Runs `work` with the world stopped. If another thread is stopping it, waits for that
     /// instead and returns `None`.
     pub fn pause<R>(&self, work: impl FnOnce(&Pause) -> R) -> Option<R> {
+        self.pause_by(None, work)?.ok()
+    }
+
+    /// As `pause`. If a thread is still running at the deadline, lets the others go and names it.
+    fn pause_by<R>(
+        &self,
+        deadline: Option<Instant>,
+        work: impl FnOnce(&Pause) -> R,
+    ) -> Option<Result<R, ThreadId>> {
         safepoint::suspended(|_| {
             let start = Instant::now();
             let mutators = self.gate.close()?;
-            let result = self.space.turns.for_pause(|| {
-                work(&Pause {
-                    world: self,
-                    mutators: &mutators,
-                    roots: self.roots(),
-                    fibers: RefCell::new(self.fibers()),
-                    klasses: RefCell::new(self.registry.klasses()),
-                    weak_hook: self.registry.weak_hook(),
-                    lap_start: Cell::new(start),
-                    scanned: Default::default(),
+            let result = self.gate.await_stop(&mutators, deadline).map(|latecomer| {
+                self.space.turns.for_pause(|| {
+                    work(&Pause {
+                        world: self,
+                        mutators: &mutators,
+                        roots: self.roots(),
+                        fibers: RefCell::new(self.fibers()),
+                        klasses: RefCell::new(self.registry.klasses()),
+                        weak_hook: self.registry.weak_hook(),
+                        lap_start: Cell::new(start),
+                        time_to_stop: Cell::new(start.elapsed()),
+                        latecomer,
+                        occasion: Cell::new(None),
+                        notes: RefCell::new(None),
+                        scanned: Default::default(),
+                    })
                 })
             });
-            self.gate.open(&mutators);
+            self.gate.open(&mutators, self.own_mutator().is_some());
             Some(result)
         })
     }
@@ -72,6 +96,10 @@ impl<'a> Pause<'a> {
     pub fn retire_buffers(&self) {
         self.mutators.iter().for_each(|mutator| mutator.hand_over());
         self.space().eden.retire(self.space());
+    }
+
+    pub fn thread_count(&self) -> usize {
+        self.mutators.len()
     }
 
     /// The bytes of roots that the last scan of each kind covered.

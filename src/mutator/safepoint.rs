@@ -11,7 +11,7 @@
 //! 5. A shared mutator is not waited for: only the thread that is using it can start a pause.
 
 use super::attachment::{Mutator, on_this_thread};
-use crate::os;
+use crate::os::{self, ThreadId};
 use std::hint::black_box;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -76,34 +76,51 @@ impl Gate {
         }
     }
 
-    /// Stops every mutator and returns them, or returns `None` if another thread is doing that.
-    /// The caller is suspended.
+    /// Asks every mutator to stop and returns them, or returns `None` if another thread is doing
+    /// that. The caller is suspended.
     pub fn close(&self) -> Option<Vec<&Mutator>> {
         self.closed.compare_exchange(false, true, SeqCst, SeqCst).ok()?;
         // SAFETY: no mutator is dismissed while the gate is closed.
         let borrow = |&address| unsafe { &*(address as *const Mutator) };
         let mutators: Vec<&Mutator> = self.mutators.lock().unwrap().iter().map(borrow).collect();
         mutators.iter().for_each(|mutator| mutator.interrupt());
+        Some(mutators)
+    }
+
+    /// Waits until all have stopped, and gives the last one that it had to sleep for. Fails with
+    /// one that is still running at the deadline.
+    pub fn await_stop(
+        &self,
+        mutators: &[&Mutator],
+        deadline: Option<Instant>,
+    ) -> Result<Option<ThreadId>, ThreadId> {
+        let mut latecomer = None;
         for mutator in mutators.iter().filter(|mutator| !mutator.is_shared) {
-            if self.spin_until(|| mutator.suspended.load(SeqCst)) {
+            let has_stopped = || mutator.suspended.load(SeqCst);
+            if self.spin_until(has_stopped) {
                 continue;
             }
             let mut lock = self.mutators.lock().unwrap();
             self.awaited.store(mutator.address(), SeqCst);
-            while !mutator.suspended.load(SeqCst) {
+            while !has_stopped() {
+                if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                    self.awaited.store(0, SeqCst);
+                    return Err(mutator.thread);
+                }
                 lock = self.arrived.wait_timeout(lock, NUDGE).unwrap().0;
                 mutator.interrupt();
             }
             self.awaited.store(0, SeqCst);
+            latecomer = Some(mutator.thread);
         }
-        Some(mutators)
+        Ok(latecomer)
     }
 
-    pub fn open(&self, stopped: &[&Mutator]) {
+    pub fn open(&self, stopped: &[&Mutator], caller_is_attached: bool) {
         stopped.iter().for_each(|mutator| _ = mutator.poll().fetch_and(!INTERRUPTED, Relaxed));
         let lock = self.mutators.lock().unwrap();
         self.closed.store(false, SeqCst);
-        let alone = lock.len() == 1;
+        let alone = lock.len() == usize::from(caller_is_attached);
         drop(lock);
         if !alone {
             self.opened.notify_all();

@@ -1,26 +1,21 @@
 //! Readers of events and of the heap.
 
+mod event;
+mod hook;
 mod log;
+mod observers;
 mod path;
+mod percentiles;
+mod published;
 mod stats;
+mod summary;
+mod text;
 mod verify;
 
-pub use log::Log;
+pub use event::Event;
+pub use hook::{EventFn, EventPhase, EventReport};
+pub use observers::Observers;
 pub use path::{Reachable, why_alive};
+pub use published::{Observed, Publication};
 pub use stats::Stats;
 pub use verify::verify;
-
-use crate::collector::{Outcome, Request};
-use std::time::Duration;
-
-/// One finished collection.
-pub struct Event {
-    /// Counts from 0.
-    pub id: u64,
-    pub request: Request,
-    pub outcome: Outcome,
-    pub used_before: usize,
-    pub used_after: usize,
-    pub capacity: usize,
-    pub duration: Duration,
-}

@@ -1,6 +1,7 @@
 //! Refusing options that contradict each other, or that would have no effect.
 
 use super::table::{FLAGS, Given};
+use super::value::Setting;
 use super::{CollectorKind, size_text};
 use crate::error::{Result, ensure};
 
@@ -44,7 +45,10 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         [(initial, max, false), (new, max_new, false), (new, max, true), (max_new, max, true)]
     {
         let flags = [size(lower_name), size(upper_name)];
-        let [Some(lower), Some(upper)] = flags.map(|flag| (flag.get)(given)) else { continue };
+        let [Some(lower), Some(upper)] = flags.map(|flag| (flag.get)(given).map(Setting::number))
+        else {
+            continue;
+        };
         if lower + usize::from(strict) <= upper {
             continue;
         }
@@ -59,7 +63,11 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         // Dropping a limit would let the heap grow without bound; it is raised instead.
         (earlier.set)(
             given,
-            (earlier.name == "MaxHeapSize").then_some(if strict { lower / 2 * 3 } else { lower }),
+            (earlier.name == "MaxHeapSize").then_some(Setting::Number(if strict {
+                lower / 2 * 3
+            } else {
+                lower
+            })),
         );
     }
     if let (Some(least), Some(most)) = (given.min_free_ratio, given.max_free_ratio) {

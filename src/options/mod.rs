@@ -1,19 +1,22 @@
 //! HotSpot-style options, from the host and from the environment.
 
 mod check;
+mod listing;
+mod log;
 mod page;
 mod parse;
 mod table;
 mod value;
 
+pub use log::{Decorator, Destination, LogOutput, Rotation, Topic};
 pub use page::reference_page;
 pub use table::Given;
 pub use value::size_text;
 
 use crate::error::{Result, ensure};
-use std::path::PathBuf;
+use parse::Parsed;
 use table::FLAGS;
-use value::Kind;
+use value::{Kind, Setting};
 
 pub const K: usize = 1 << 10;
 pub const M: usize = 1 << 20;
@@ -26,8 +29,8 @@ struct Flag {
     kind: Kind,
     default: &'static str,
     doc: &'static str,
-    get: fn(&Given) -> Option<usize>,
-    set: fn(&mut Given, Option<usize>),
+    get: fn(&Given) -> Option<Setting>,
+    set: fn(&mut Given, Option<Setting>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -39,20 +42,14 @@ pub enum CollectorKind {
     Epsilon,
 }
 
-#[derive(Clone, PartialEq, Debug)]
-pub enum LogOutput {
-    Disabled,
-    Stdout,
-    Stderr,
-    File(PathBuf),
-}
-
 /// Options that are known to agree with each other.
 #[derive(Debug)]
 pub struct Options {
     pub given: Given,
     pub collector: CollectorKind,
-    pub log: LogOutput,
+    pub logs: Vec<LogOutput>,
+    /// What the heap has chosen for itself, for listings.
+    chosen: Given,
 }
 
 impl Given {
@@ -64,11 +61,16 @@ impl Given {
 impl Options {
     /// Reads the host's options, and then the environment's over them.
     pub fn new(host: &str, environment: &str) -> Result<Self> {
-        let (mut given, log) = parse::parse(host)?;
-        let host_collector = check::collector(&given)?;
-        check::agreement(&mut given.clone(), &given, host_collector)?;
-        let (over, log_over) =
+        let mut host = parse::parse(host)?;
+        let host_collector = check::collector(&host.given)?;
+        check::agreement(&mut host.given.clone(), &host.given, host_collector)?;
+        let Parsed { given: over, logs: later_logs, disables_logs } =
             parse::parse(environment).map_err(|fault| format!("TENURE_OPTIONS: {fault}"))?;
+        if disables_logs {
+            host.disable_logs();
+        }
+        let Parsed { mut given, mut logs, .. } = host;
+        logs.extend(later_logs);
         ensure!(
             over.conservative_stacks != Some(false) || given.conservative_stacks == Some(false),
             "TENURE_OPTIONS: option '-XX:-ConservativeStacks' is refused: only the host's own \
@@ -78,8 +80,9 @@ impl Options {
             over.move_objects != Some(true) || given.move_objects != Some(false),
             "TENURE_OPTIONS: option '-XX:+MoveObjects' is refused: the host has said that its objects must not move"
         );
-        let chooses_collector =
-            FLAGS.iter().any(|flag| flag.kind == Kind::Collector && (flag.get)(&over) == Some(1));
+        let chooses_collector = FLAGS.iter().any(|flag| {
+            flag.kind == Kind::Collector && (flag.get)(&over) == Some(Setting::Number(1))
+        });
         for flag in FLAGS {
             if (flag.get)(&over).is_some() || flag.kind == Kind::Collector && chooses_collector {
                 (flag.set)(&mut given, (flag.get)(&over));
@@ -93,6 +96,7 @@ impl Options {
              -XX:+UseMarkSweepGC, so it may have no barriers, and objects that must not move"
         );
         check::agreement(&mut given, &over, collector)?;
-        Ok(Self { given, collector, log: log_over.or(log).unwrap_or(LogOutput::Disabled) })
+        let chosen = parse::parse(&format!("-XX:+Use{collector:?}GC"))?.given;
+        Ok(Self { logs: log::outputs(&given, logs)?, given, collector, chosen })
     }
 }

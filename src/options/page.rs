@@ -15,10 +15,7 @@ another fails `tn_heap_new`, and `tn_last_error()` names it. The environment may
 and tuning, which drops whatever tuning of the host's no longer applies. It may not loosen what the host said
 about itself.
 
-## Log
-
-`-Xlog:gc` writes a line for each collection to standard output. `-Xlog:gc:stderr` and `-Xlog:gc:file=<path>`
-send it elsewhere, and `-Xlog:disable` turns it off.
+`-Xlog` has [a page of its own](log.md).
 ";
 
 pub fn reference_page() -> String {

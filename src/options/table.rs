@@ -1,5 +1,6 @@
 //! Every `-XX:` option. The parser, the checks and the options page all come from this table.
 
+use super::log::{FILE_COUNT, FILE_SIZE};
 use super::value::{Kind, Value};
 use super::{Flag, G, K, M};
 
@@ -19,8 +20,8 @@ macro_rules! options {
             kind: $kind,
             default: $default,
             doc: $doc,
-            get: |given| given.$field.map(Value::to_number),
-            set: |given, number| given.$field = number.map(Value::from_number),
+            get: |given| given.$field.as_ref().map(Value::to_setting),
+            set: |given, setting| given.$field = setting.map(Value::from_setting),
         },)*)*];
     };
 }
@@ -142,6 +143,40 @@ options! {
         tlab_waste_fraction: usize = "TLABRefillWasteFraction", Kind::Count(1, 1 << 20), "64",
             "A buffer with more than its size over this left is kept, and an object that does not \
              fit goes elsewhere. Each such object raises that limit.";
+    }
+    "Classic log switches" {
+        print_gc: bool = "PrintGC", Kind::Switch, "off",
+            "Also `-verbose:gc`. As `-Xlog:gc`.";
+        log_file: String = "GCLogFile", Kind::Path, "none",
+            "Also `-Xloggc:<path>`. Turns `PrintGC` on, and sends what this group selects to a file.";
+        print_details: bool = "PrintGCDetails", Kind::Switch, "off",
+            "As `-Xlog:gc*`.";
+        print_tenuring: bool = "PrintTenuringDistribution", Kind::Switch, "off",
+            "As `-Xlog:gc+age`.";
+        print_heap: bool = "PrintHeapAtGC", Kind::Switch, "off",
+            "As `-Xlog:gc+heap=debug`.";
+        print_tlab: bool = "PrintTLAB", Kind::Switch, "off",
+            "As `-Xlog:gc+tlab=debug`.";
+        print_stopped_time: bool = "PrintGCApplicationStoppedTime", Kind::Switch, "off",
+            "As `-Xlog:safepoint`.";
+        print_date_stamps: bool = "PrintGCDateStamps", Kind::Switch, "off",
+            "Add `time` to the default decorators of every log.";
+        print_time_stamps: bool = "PrintGCTimeStamps", Kind::Switch, "on",
+            "Keep `uptime` among them.";
+        print_cause: bool = "PrintGCCause", Kind::Switch, "on",
+            "Give each collection's cause.";
+        rotate_log: bool = "UseGCLogFileRotation", Kind::Switch, "off",
+            "Rotate the file of `-Xloggc`.";
+        log_files: usize = "NumberOfGCLogFiles", FILE_COUNT, "5",
+            "As `filecount`.";
+        log_file_size: usize = "GCLogFileSize", FILE_SIZE, "20m",
+            "As `filesize`.";
+    }
+    "Listing options" {
+        print_command_line: bool = "PrintCommandLineFlags", Kind::Switch, "off",
+            "Write the options that were given, the collector and the heap's sizes to standard output.";
+        print_flags: bool = "PrintFlagsFinal", Kind::Switch, "off",
+            "Write every option with its value. A default that is no one number is given in words.";
     }
     "Checking" {
         verify_before: bool = "VerifyBeforeGC", Kind::Switch, "off",

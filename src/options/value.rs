@@ -11,31 +11,56 @@ pub(super) enum Kind {
     Count(usize, usize),
     /// The same, of bytes, with an optional unit.
     Size(usize, usize),
+    Path,
 }
 
-/// An option's type, which the table stores through a number.
+#[derive(Clone, PartialEq)]
+pub(super) enum Setting {
+    Number(usize),
+    Text(String),
+}
+
+impl Setting {
+    pub fn number(self) -> usize {
+        let Self::Number(number) = self else { unreachable!("the option's kind is a number") };
+        number
+    }
+}
+
+/// An option's type, which the table stores through a `Setting`.
 pub(super) trait Value {
-    fn to_number(self) -> usize;
-    fn from_number(number: usize) -> Self;
+    fn to_setting(&self) -> Setting;
+    fn from_setting(setting: Setting) -> Self;
 }
 
 impl Value for bool {
-    fn to_number(self) -> usize {
-        self.into()
+    fn to_setting(&self) -> Setting {
+        Setting::Number((*self).into())
     }
 
-    fn from_number(number: usize) -> Self {
-        number != 0
+    fn from_setting(setting: Setting) -> Self {
+        setting.number() != 0
     }
 }
 
 impl Value for usize {
-    fn to_number(self) -> usize {
-        self
+    fn to_setting(&self) -> Setting {
+        Setting::Number(*self)
     }
 
-    fn from_number(number: usize) -> Self {
-        number
+    fn from_setting(setting: Setting) -> Self {
+        setting.number()
+    }
+}
+
+impl Value for String {
+    fn to_setting(&self) -> Setting {
+        Setting::Text(self.clone())
+    }
+
+    fn from_setting(setting: Setting) -> Self {
+        let Setting::Text(text) = setting else { unreachable!("the option's kind is a path") };
+        text
     }
 }
 
@@ -49,22 +74,32 @@ impl Kind {
             Kind::Switch => format!("-XX:[+-]{name}"),
             Kind::Count(..) => format!("-XX:{name}=<n>"),
             Kind::Size(..) => format!("-XX:{name}=<size>"),
+            Kind::Path => format!("-XX:{name}=<path>"),
         }
     }
 
     /// The values allowed, if they are numbers.
     pub fn range(self) -> Option<String> {
         match self {
-            Kind::Switch | Kind::Collector => None,
+            Kind::Switch | Kind::Collector | Kind::Path => None,
             Kind::Count(least, most) => Some(format!("{least} to {most}")),
             Kind::Size(least, most) => Some(format!("{} to {}", size_text(least), size_text(most))),
         }
     }
 
     /// Reads what follows the `=`, or says what is expected.
+    pub fn read(self, text: &str) -> Result<Setting> {
+        match self {
+            Kind::Path if !text.is_empty() => Ok(Setting::Text(text.into())),
+            _ => self.parse(text).map(Setting::Number),
+        }
+    }
+
+    /// As `read`, for a number.
     pub fn parse(self, text: &str) -> Result<usize> {
         let (least, most, shift, expected) = match self {
             Kind::Switch | Kind::Collector => return Err("a switch takes no value".into()),
+            Kind::Path => return Err("the value must be a path".into()),
             Kind::Count(least, most) => (least, most, None, "a whole number"),
             Kind::Size(least, most) => {
                 let unit =

@@ -1,15 +1,21 @@
 //! All that depends on the kernel, libc or the processor.
 
+mod clock;
 mod cpu;
+mod files;
 mod limits;
 mod memory;
+mod process;
 mod program;
 mod stack;
 mod thread;
 
+pub use clock::{calendar_text, cpu_times, since_epoch};
 pub use cpu::{prefetch, with_saved_registers};
+pub use files::{claim, write_without_signals};
 pub use limits::{cpu_count, memory_limit, secure_env};
 pub use memory::{HUGE_PAGE, Mapping, populate};
+pub use process::{ThreadId, at_exit, host_name, thread_fact, thread_id};
 pub use program::{each_static_segment, fake_frame, fake_stack};
 pub use stack::stack_bounds;
 pub use thread::{at_thread_exit, spawn_without_signals};

@@ -1,0 +1,26 @@
+//! The host's names and paths, and times, as text.
+
+use crate::os;
+use std::time::Duration;
+
+/// A name that cannot break a line or steer a terminal.
+pub(super) fn printable(name: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_default().collect() } else { vec![c] };
+    name.chars().flat_map(escape).collect()
+}
+
+/// Replaces `%p` with the process's id, and `%t` with the time.
+pub(super) fn expand_path(pattern: &str, since_epoch: Duration) -> String {
+    pattern
+        .replace("%p", &std::process::id().to_string())
+        .replace("%t", &os::calendar_text(since_epoch, c"%Y-%m-%d_%H-%M-%S", true))
+}
+
+/// `path`, and then what to try if that is taken: `path-2`, `path-3` and so on.
+pub(super) fn alternatives(path: &str) -> impl Iterator<Item = String> {
+    std::iter::once(path.into()).chain((2..).map(move |number| format!("{path}-{number}")))
+}
+
+pub(super) fn millis(time: Duration) -> String {
+    format!("{:.3}ms", time.as_secs_f64() * 1e3)
+}
