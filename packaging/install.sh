@@ -22,8 +22,8 @@ install_template() {
         install -D -m 644 /dev/stdin "$root/$2/$1"
 }
 
-install -D -m 644 -t "$root/include" include/*.h
-install -D -m 644 -t "$root/include/tenure" include/tenure/*.h
+install -D -m 644 -t "$root/include" include/*.h include/*.hpp
+install -D -m 644 -t "$root/include/tenure" include/tenure/*.h include/tenure/*.hpp
 install -D -m 755 -t "$root/lib" build/lib/libtenure.so.1
 install -D -m 644 -t "$root/lib" build/lib/libtenure.a
 ln -sf libtenure.so.1 "$root/lib/libtenure.so"

@@ -26,7 +26,6 @@ diff --recursive --no-dereference "$prefix" "$work/stage$prefix" ||
 
 cp -r packaging/consumer "$work"
 cd "$work/consumer"
-cp host.c host.cpp
 
 # Runs a program, and checks that it is linked in the way that its name ends.
 check() {

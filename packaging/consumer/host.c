@@ -1,6 +1,5 @@
-/* A precise host that is both C11 and C++17. The install test copies it to host.cpp. */
+/* A host with precise stacks. */
 #include <stdio.h>
-#include <string.h>
 #include <tenure.h>
 
 typedef struct cell {
@@ -25,11 +24,7 @@ static long sum_of_a_list(tn_mutator *mutator, const tn_klass *klass) {
 
 int main(void) {
     static const uint32_t refs[] = {offsetof(cell, next)};
-    tn_klass_desc desc;
-    memset(&desc, 0, sizeof desc);
-    desc.size = sizeof(cell);
-    desc.refs = refs;
-    desc.ref_count = 1;
+    const tn_klass_desc desc = {.size = sizeof(cell), .refs = refs, .ref_count = 1};
 
     tn_heap *heap = tn_heap_new("-XX:-ConservativeStacks -XX:+VerifyBeforeGC");
     const tn_klass *klass = heap ? tn_klass_new(heap, &desc) : NULL;
