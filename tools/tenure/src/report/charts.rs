@@ -191,7 +191,8 @@ pub fn heap(run: &Run, figures: &Figures) -> Result<String> {
         if after.len() == 1 {
             plot.dots(&after, USED)?;
         }
-        plot.dots(&lowest(run, figures.live.iter().copied()), LIVE)
+        let live = figures.live.iter().map(|&index| &run.pauses[index]);
+        plot.dots(&lowest(run, live.map(|pause| (pause.time, pause.heap.after))), LIVE)
     })
 }
 

@@ -13,8 +13,9 @@ pub struct Figures {
     pub allocated: Vec<Point>,
     /// At each pause but the full ones. Empty if the log does not say.
     pub promoted: Vec<Point>,
-    /// In use after each collection of old space: the nearest that a log comes to the live data.
-    pub live: Vec<Point>,
+    /// The pauses, by index, that end a collection of old space. What they leave is the nearest
+    /// that a log comes to the live data.
+    pub live: Vec<usize>,
 }
 
 impl Figures {
@@ -60,31 +61,30 @@ pub fn sum(points: &[Point]) -> f64 {
 
 fn allocated(run: &Run) -> Vec<Point> {
     let first = &run.pauses[0];
-    let since_start = run.collector.as_ref().map(|_| (first.time, first.heap.before));
+    let since_start = (first.time, if run.collector.is_some() { first.heap.before } else { 0.0 });
     let between = run.pauses.windows(2).map(|pair| {
         let (last, pause) = (&pair[0], &pair[1]);
         // A concurrent sweep hides growth in the whole heap, but not in the young generation.
         let young = last.young.zip(pause.young).map_or(0.0, |(last, now)| now.before - last.after);
         (pause.time, (pause.heap.before - last.heap.after).max(young).max(0.0))
     });
-    since_start.into_iter().chain(between).collect()
+    [since_start].into_iter().chain(between).collect()
 }
 
 /// A cycle frees memory some time after its remark, so it counts at the lowest point before the
 /// next collection of old space. The last cycle may not have got that far, and does not count.
-fn live(pauses: &[Pause]) -> Vec<Point> {
-    let mut points = Vec::new();
-    let mut lowest_since_remark: Option<Point> = None;
-    for pause in pauses {
-        let point = (pause.time, pause.heap.after);
+fn live(pauses: &[Pause]) -> Vec<usize> {
+    let mut found = Vec::new();
+    let mut lowest_since_remark: Option<usize> = None;
+    for (index, pause) in pauses.iter().enumerate() {
         if pause.kind == Kind::Full {
             lowest_since_remark = None;
-            points.push(point);
+            found.push(index);
         } else if pause.name.starts_with("Remark") {
-            points.extend(lowest_since_remark.replace(point));
-        } else if let Some(lowest) = lowest_since_remark.as_mut().filter(|low| point.1 < low.1) {
-            *lowest = point;
+            found.extend(lowest_since_remark.replace(index));
+        } else if lowest_since_remark.is_some_and(|at| pause.heap.after < pauses[at].heap.after) {
+            lowest_since_remark = Some(index);
         }
     }
-    points
+    found
 }

@@ -49,48 +49,68 @@ fn trend(points: &[Point]) -> Trend {
     Trend { slope, fit: slope * covariance / mean(&|(_, y)| (y - mean_y).powi(2)) }
 }
 
-/// Live data grows steadily, and still does as the log ends. A host that loads its data and then
-/// levels off is no leak.
+/// Live data grows steadily, and still does as the log ends: a host that loads its data and then
+/// levels off is no leak. Growth is set against allocation, so that idle spells do not hide it.
 fn leak(run: &Run, figures: &Figures) -> Verdict {
     const LEAST_POINTS: usize = 4;
+    const WARM_UP_SHARE: f64 = 1.0 / 3.0;
+    const TAIL_SHARE: f64 = 0.25;
     const LEAST_FIT: f64 = 0.8;
     const LEAST_GROWTH: f64 = 4.0 * MIB;
     const LEAST_GROWTH_SHARE: f64 = 0.1;
     const LEAST_LATE_SLOPE_SHARE: f64 = 0.25;
+    /// Growth that was over sooner than this, in the run's time, was loading.
+    const LEAST_TIME_SHARE: f64 = 0.2;
+    const LOADING_SLOPE: f64 = 0.5;
 
     let Some(latest_start) = figures.live.len().checked_sub(LEAST_POINTS) else {
-        return Verdict::Unchecked("needs four collections of old space");
+        let (first, last) = (&run.pauses[0], &run.pauses[run.pauses.len() - 1]);
+        let is_level = last.heap.after - first.heap.after < LEAST_GROWTH;
+        return match is_level && run.pauses.len() >= LEAST_POINTS {
+            true => Verdict::Clear,
+            false => Verdict::Unchecked("needs four collections of old space"),
+        };
     };
-    let at_share = |share: f64| run.start + share * run.seconds();
-    let warm = figures.live.partition_point(|(time, _)| *time < at_share(1.0 / 3.0));
-    let points = &figures.live[warm.min(latest_start)..];
-    let (first, last) = (points[0], points[points.len() - 1]);
-    let overall = trend(points);
+    let mut allocated = 0.0;
+    let kept: Vec<Point> = (run.pauses.iter().zip(&figures.allocated))
+        .map(|(pause, (_, bytes))| {
+            allocated += bytes;
+            (allocated, pause.heap.after)
+        })
+        .collect();
+    let index_at = |points: &[Point], share| points.partition_point(|at| at.0 < share * allocated);
+    let live: Vec<Point> = figures.live.iter().map(|&index| kept[index]).collect();
+    let start = index_at(&live, WARM_UP_SHARE).min(latest_start);
+    let overall = trend(&live[start..]);
 
-    // A growing heap collects old space ever more rarely, so the last quarter may have too few
-    // points. After the last of them, all that the heap keeps stands in.
-    let tail_start = at_share(0.75);
-    let late = points.partition_point(|(time, _)| *time < tail_start).min(points.len() - 2);
-    let mut late_slope = trend(&points[late..]).slope;
-    let tail = &run.pauses[run.pauses.partition_point(|pause| pause.time < tail_start)..];
-    if last.0 < tail_start && tail.len() > 1 {
-        let kept: Vec<Point> = tail.iter().map(|pause| (pause.time, pause.heap.after)).collect();
-        late_slope = late_slope.min(trend(&kept).slope);
+    // A growing heap collects old space ever more rarely, so the tail may have no point of live
+    // data. Then all that the heap keeps has to grow too.
+    let late = index_at(&live, 1.0 - TAIL_SHARE);
+    let mut late_slope = trend(&live[late.min(live.len() - 2)..]).slope;
+    if late == live.len() {
+        late_slope = late_slope.min(trend(&kept[index_at(&kept, 1.0 - TAIL_SHARE)..]).slope);
     }
 
+    let [first, last] = [start, live.len() - 1].map(|at| &run.pauses[figures.live[at]]);
+    let (from, to) = (first.heap.after, last.heap.after);
     let is_leak = overall.fit >= LEAST_FIT
-        && last.1 - first.1 >= LEAST_GROWTH.max(LEAST_GROWTH_SHARE * first.1)
+        && to - from >= LEAST_GROWTH.max(LEAST_GROWTH_SHARE * from)
         && late_slope >= LEAST_LATE_SLOPE_SHARE * overall.slope
-        && last.0 >= at_share(1.0 / 3.0);
+        && last.time - run.start >= LEAST_TIME_SHARE * run.seconds();
     if !is_leak {
         return Verdict::Clear;
     }
+    let caveat = if overall.slope > LOADING_SLOPE {
+        " Most of what was allocated stayed live, as it also does while a host loads its data."
+    } else {
+        ""
+    };
     Verdict::Found {
         evidence: format!(
-            "Live data grew steadily from {} to {} in {}, and had not levelled off when the log ended.",
-            bytes(first.1),
-            bytes(last.1),
-            duration(last.0 - first.0)
+            "Live data grew steadily from {} to {} in {}, with no sign of levelling off.{caveat}",
+            bytes(from),
+            bytes(to),
+            duration(last.time - first.time)
         ),
         advice:
             "Run the host with `-XX:+StartAttachListener`. Compare two runs of `tenure histo PID` \
@@ -124,7 +144,8 @@ fn premature_promotion(run: &Run, figures: &Figures) -> Verdict {
     let young = run.pauses.iter().filter_map(|pause| pause.young);
     let young_size = young.map(|young| young.capacity).fold(0.0, f64::max);
     // What dies in old space lives about as long as it takes to replace the live data.
-    let larger = 4.0 * young_size.max(sum(&figures.live) / figures.live.len() as f64);
+    let live: f64 = figures.live.iter().map(|&index| run.pauses[index].heap.after).sum();
+    let larger = 4.0 * young_size.max(live / figures.live.len() as f64);
     Verdict::Found {
         evidence: format!(
             "Young collections promoted {} of the {} allocated. Of that, {} died in old space, which was collected {} times.",

@@ -70,7 +70,7 @@ fn premature_promotion_and_its_cure() {
 #[test]
 fn concurrent_mode_failure_and_its_cure() {
     let late =
-        "-Xms22m -Xmx22m -XX:+UseCMSInitiatingOccupancyOnly -XX:CMSInitiatingOccupancyFraction=100";
+        "-Xms20m -Xmx20m -XX:+UseCMSInitiatingOccupancyOnly -XX:CMSInitiatingOccupancyFraction=100";
     let options = format!("{} {late}", repeatable("ConcMarkSweep"));
     expect("steady", &options, &["Concurrent mode failure"]);
     expect("steady", &format!("{options} -Xmx64m -XX:CMSInitiatingOccupancyFraction=50"), &[]);

@@ -40,7 +40,7 @@ fn regular_log(pauses: usize) -> String {
 
 #[test]
 fn works_out_the_figures() {
-    let page = page_from(regular_log(200));
+    let page = page_from(regular_log(200) + "[202.000s][info][gc] GC(200) Pause Young");
     for (name, value) in [
         ("Time in pauses", "5.0%"),
         ("Median pause", "50 ms"),
