@@ -19,7 +19,7 @@ const INK: RGBColor = RGBColor(0x7a, 0x84, 0x96);
 const WIDE: (u32, u32) = (1080, 240);
 const HALF: (u32, u32) = (520, 210);
 /// The time axis is cut into this many slices.
-const SLICES: usize = 500;
+pub const SLICES: usize = 500;
 const RATE_SLICES: usize = 80;
 const BARS: usize = 36;
 /// The log's resolution.

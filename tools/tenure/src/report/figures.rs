@@ -71,19 +71,23 @@ fn allocated(run: &Run) -> Vec<Point> {
     [since_start].into_iter().chain(between).collect()
 }
 
-/// A cycle frees memory some time after its remark, so it counts at the lowest point before the
-/// next collection of old space. The last cycle may not have got that far, and does not count.
+/// A cycle frees memory some time after its remark, so it counts at the lowest point from there to
+/// the next cycle's start. The last cycle may not have got that far, and does not count.
 fn live(pauses: &[Pause]) -> Vec<usize> {
     let mut found = Vec::new();
     let mut lowest_since_remark: Option<usize> = None;
     for (index, pause) in pauses.iter().enumerate() {
+        let is_lower =
+            lowest_since_remark.is_some_and(|at| pause.heap.after < pauses[at].heap.after);
+        if is_lower || pause.name.starts_with("Remark") {
+            lowest_since_remark = Some(index);
+        }
         if pause.kind == Kind::Full {
             lowest_since_remark = None;
             found.push(index);
-        } else if pause.name.starts_with("Remark") {
-            found.extend(lowest_since_remark.replace(index));
-        } else if lowest_since_remark.is_some_and(|at| pause.heap.after < pauses[at].heap.after) {
-            lowest_since_remark = Some(index);
+        } else if pause.name.starts_with("Initial Mark") || pause.name.contains("Concurrent Start")
+        {
+            found.extend(lowest_since_remark.take());
         }
     }
     found

@@ -155,8 +155,8 @@ fn premature_promotion(run: &Run, figures: &Figures) -> Verdict {
             count(figures.live.len())
         ),
         advice: format!(
-            "Objects outlive a young generation of {}. If there is memory to spare, try `-Xmn{}m`, \
-             with room for it under `-Xmx`.",
+            "Objects outlive a young generation of {}. Try `-Xmn{}m`, if `-Xmx` has room for it and \
+             young pauses may be longer.",
             bytes(young_size),
             (larger / MIB).ceil()
         ),

@@ -33,6 +33,13 @@ pub fn render(title: &str, log: &Log, figures: &Figures, checks: &[Check]) -> Re
     if !figures.promoted.is_empty() {
         rate_key.push(("Promoted", charts::PROMOTED));
     }
+    let pauses_title = match run.pauses.len() {
+        ..=charts::SLICES => "Pauses".into(),
+        _ => format!(
+            "Pauses: the longest in each {}",
+            duration(run.seconds() / charts::SLICES as f64)
+        ),
+    };
     let page = html! {
         (PreEscaped(SIGNATURE))
         html lang="en" {
@@ -48,7 +55,7 @@ pub fn render(title: &str, log: &Log, figures: &Figures, checks: &[Check]) -> Re
                 (headline(run, figures))
                 (findings(checks))
                 (chart("Heap", &heap_key, charts::heap(run, figures)?))
-                (chart("Pauses", &kinds, charts::pauses(run, figures)?))
+                (chart(&pauses_title, &kinds, charts::pauses(run, figures)?))
                 div.pair {
                     (chart("Pauses by length", &kinds, charts::distribution(run, figures)?))
                     (chart("Rates", &rate_key, charts::rates(run, figures)?))
