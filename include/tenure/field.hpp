@@ -107,7 +107,12 @@ TN_FAST_ void store(void *header, V &slot, V value) noexcept {
 /// A plain load, for an object that no other thread has yet. The optimiser drops it unless a call
 /// that could have collected lies between it and `make`.
 TN_FAST_ bool aged_during_construction(const void *header) noexcept {
+#pragma GCC diagnostic push
+#ifndef __clang__  // GCC takes the header for part of the object that is being constructed.
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
     return static_cast<const tn_header *>(header)->mark & TN_WATCHED;
+#pragma GCC diagnostic pop
 }
 
 }  // namespace detail

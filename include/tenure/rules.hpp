@@ -8,6 +8,13 @@
 
 namespace tn::detail {
 
+/// A cast down is ill-formed from a base that is missing, private, repeated or virtual.
+template <class T, class = void>
+inline constexpr bool has_plain_base = false;
+template <class T>
+inline constexpr bool
+    has_plain_base<T, decltype(void(static_cast<T *>(std::declval<object *>())))> = true;
+
 /// So that a pointer to any of T's collected bases is a valid reference. Never called: the
 /// parameter is a `T` whose layout can be examined at compile time.
 template <class T>
@@ -74,9 +81,9 @@ constexpr bool has_bare_pointer() {
 
 template <class T>
 TN_FAST_ constexpr void require_collectable() {
-    static_assert(std::is_convertible_v<T *, object *>,
-                  "tn::make needs a type with one public tn::object base");
-    if constexpr (std::is_convertible_v<T *, object *>) static_cast<void>(&require_object_first<T>);
+    static_assert(has_plain_base<T>,
+                  "tn::make needs a type with one public tn::object base, which is not virtual");
+    if constexpr (has_plain_base<T>) static_cast<void>(&require_object_first<T>);
     static_assert(alignof(T) <= alignof(tn_header), "an object can be aligned to 8 bytes at most");
     static_assert(std::is_nothrow_destructible_v<T>, "a destructor must be public and not throw");
     static_assert(!has_bare_pointer<T>(),

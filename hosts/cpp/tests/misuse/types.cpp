@@ -11,6 +11,7 @@ struct not_collected { TN_FIELD(node *, next); };  // error: TN_FIELD belongs in
 struct second_base : plain, node {};
 struct late_vtable : node { virtual void run() {} };
 struct two_bases : node, other {};
+struct virtual_base : virtual node {};
 struct bare : tn::object { TN_FIELD(node *, first); std::string text; node *next; };
 struct wide : tn::object { long double number; };
 struct throws : tn::object { ~throws() noexcept(false); };
@@ -20,6 +21,7 @@ struct holds_pointer { node *next; };
 void misuse(node *list, other *stranger) {
     tn::make<plain>();  // error: one public tn::object base
     tn::make<two_bases>();  // error: one public tn::object base
+    tn::make<virtual_base>();  // error: which is not virtual
     tn::make<second_base>();  // error: must start the object
     tn::make<late_vtable>();  // error: must start the object
     tn::make<bare>();  // error: must be a TN_FIELD
