@@ -10,20 +10,20 @@
 
 /// Declares the member `name`, which holds a reference of `type`: a pointer to a `tn::object`, or a
 /// `tn::is_reference`. Give a type with a comma in it an alias. An initialiser may follow.
-#define TN_FIELD(type, name) TN_FIELD_(type, name, tn_##name##_tag_)
-#define TN_FIELD_(type, name, tag)                                                             \
-    struct tag {                                                                               \
-        static constexpr const char *label() { return #name; }                                 \
-        template <class Owner>                                                                 \
-        static constexpr auto member() {                                                       \
-            return &Owner::name;                                                               \
-        }                                                                                      \
-    };                                                                                         \
-    template <class, class>                                                                    \
-    friend struct ::tn::detail::fields_so_far;                                                 \
-    auto tn_##name##_owner_()->decltype(void(::tn::detail::set_owner<tag, decltype(this)>{})); \
-    static ::tn::detail::fields_through<tag> tn_fields_(                                       \
-        ::tn::detail::rank<::tn::detail::fields_through<tag>::size>);                          \
+#define TN_FIELD(type, name) TN_FIELD_(type, name, tn_tag_##name)
+#define TN_FIELD_(type, name, tag)                                                          \
+    struct tag {                                                                            \
+        static constexpr const char *label() { return #name; }                              \
+        template <class Owner>                                                              \
+        static constexpr auto member() {                                                    \
+            return &Owner::name;                                                            \
+        }                                                                                   \
+    };                                                                                      \
+    template <class, class>                                                                 \
+    friend struct ::tn::detail::fields_so_far;                                              \
+    auto tn_owner_##name()->decltype(void(::tn::detail::set_owner<tag, decltype(this)>{})); \
+    static ::tn::detail::fields_through<tag> tn_fields_(                                    \
+        ::tn::detail::rank<::tn::detail::fields_through<tag>::size>);                       \
     ::tn::field<type, tag> name
 
 namespace tn {
