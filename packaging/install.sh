@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the built library, as version $1, into $DESTDIR$PREFIX. `make install` runs it.
+# Installs the built library and tool, as version $1, into $DESTDIR$PREFIX. `make install` runs it.
 set -eu
 
 version=$1
@@ -24,6 +24,7 @@ install_template() {
 
 install -D -m 644 -t "$root/include" include/*.h include/*.hpp
 install -D -m 644 -t "$root/include/tenure" include/tenure/*.h include/tenure/*.hpp
+install -D -m 755 -t "$root/bin" build/bin/tenure
 install -D -m 755 -t "$root/lib" build/lib/libtenure.so.1
 install -D -m 644 -t "$root/lib" build/lib/libtenure.a
 ln -sf libtenure.so.1 "$root/lib/libtenure.so"

@@ -24,6 +24,8 @@ install_with DESTDIR="$work/stage" PREFIX="$prefix"
 diff --recursive --no-dereference "$prefix" "$work/stage$prefix" ||
     fail "a staged install differs from a direct one"
 
+[ "$("$prefix/bin/tenure" --version)" = "tenure $version" ] || fail "bin/tenure is not version $version"
+
 cp -r packaging/consumer "$work"
 cd "$work/consumer"
 
