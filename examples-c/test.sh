@@ -15,8 +15,10 @@ unset TENURE_OPTIONS
 verify='-XX:+VerifyBeforeGC -XX:+VerifyAfterGC'
 cms=-XX:+UseConcMarkSweepGC
 cms_back_to_back="$cms -XX:CMSInitiatingOccupancyFraction=0 -XX:ConcGCThreads=2"
+g1=-XX:+UseG1GC
+g1_back_to_back="$g1 -XX:InitiatingHeapOccupancyPercent=0 -XX:G1HeapWastePercent=0"
 collecting=(-XX:+UseParallelGC -XX:+UseSerialGC -XX:+UseMarkSweepGC -XX:-MoveObjects
-    "$cms" "$cms_back_to_back")
+    "$cms" "$cms_back_to_back" "$g1" "$g1_back_to_back")
 passed=0 failed=0
 
 # check PATTERN STATUS OPTIONS COMMAND...: stdout and stderr together must match the glob PATTERN.
@@ -77,7 +79,7 @@ done
 for program in "$scheme"/programs/*.scm; do
     expected=$(<"${program%.scm}.out")
     both_print "$expected" "$program"
-    for options in "$cms" "$cms_back_to_back"; do
+    for options in "$cms" "$cms_back_to_back" "$g1" "$g1_back_to_back"; do
         prints "$expected" "$options" "$bin/tenure-scheme" "$program"
     done
 done

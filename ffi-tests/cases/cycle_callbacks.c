@@ -40,7 +40,7 @@ TEST(a_cycle_calls_a_trace_callback_only_in_a_pause, EXACT_CYCLES, STEPPED) {
     tn_weak *list = watch(outside[0]);
     start_cycle();
     calls = 0;
-    while (stats().cycle_pauses == 1) {
+    for (uint64_t pauses = stats().cycle_pauses; stats().cycle_pauses == pauses;) {
         CHECK_EQ(calls, 0);
         CHECK(tn_collect_step(mutator, 1));
     }
@@ -73,7 +73,7 @@ TEST(a_remark_that_outruns_its_goal_gives_up_and_is_retried, EXACT_CYCLES, STEPP
     tn_weak *dropped = step_through_a_slow_remark();
     CHECK(stats().cycles == 0 && watched(dropped));
     finish_cycle();
-    CHECK_THAT(stats().cycle_pauses, >=, 3);
+    CHECK_THAT(stats().cycle_pauses, >=, 2 + is_cms());
     CHECK(!watched(dropped));
     shake();
     CHECK(is_list(outside[0], HIDDEN));
@@ -89,5 +89,5 @@ TEST(hide_behind_a_callback_that_a_remark_has_called, EXACT_CYCLES, STEPPED, HUR
 TEST(a_remark_within_its_goal_finishes, EXACT_CYCLES, STEPPED,
      .options = "-Xms64m " NO_PAUSE_GOAL) {
     CHECK(!watched(step_through_a_slow_remark()));
-    CHECK(stats().cycles == 1 && stats().cycle_pauses == 2);
+    CHECK(stats().cycles == 1 && stats().cycle_pauses == 1u + is_cms());
 }

@@ -39,10 +39,10 @@ TEST(a_step_does_about_the_work_that_it_is_given, EXACT_CYCLES, STEPPED) {
     CHECK_BETWEEN(small_steps, 250, 1000);
     CHECK_BETWEEN(whole_steps, 3, 10);
     CHECK_THAT(steps_in_a_cycle(0), >, 1000);
-    CHECK(stats().cycles == 3 && stats().cycle_pauses == 6 && stats().cycle_pause_ns);
+    CHECK(stats().cycles == 3 && stats().cycle_pauses == (is_cms() ? 6 : 3) && stats().cycle_pause_ns);
 }
 
-TEST(the_log_has_a_cycles_pauses_and_phases, EXACT_CYCLES | OWN_HEAP, STEPPED) {
+TEST(the_log_has_a_cycles_pauses_and_phases, CMS_CYCLES | PRECISE | OWN_HEAP, STEPPED) {
     FILE *log = open_logged_heap("");
     add_roots();
     roots[0] = new_list(1000);
@@ -86,8 +86,9 @@ TEST(assists_alone_keep_up_with_garbage, EXACT_CYCLES | NO_ADAPTING, STEPPED,
     CHECK(stats().cycles && stats().assists && !stats().full_collections);
 }
 
-TEST(cycles_start_by_prediction_as_the_heap_grows, EXACT_CYCLES, STEPPED,
-     .options = "-XX:CMSInitiatingOccupancyFraction=100 " NO_PAUSE_GOAL) {
+TEST(cycles_start_by_prediction_as_the_heap_grows, EXACT_CYCLES | OWN_HEAP, STEPPED,
+     .options = NO_PAUSE_GOAL) {
+    open_heap(is_cms() ? "-XX:CMSInitiatingOccupancyFraction=100" : "-XX:InitiatingHeapOccupancyPercent=100");
     size_t length = PAIRS_IN(verifying() ? MIB / 2 : MIB);
     uint64_t first_capacity = stats().capacity;
     add_roots();
@@ -116,8 +117,9 @@ enum { LIVE = PAIRS_IN(4 * MIB) };
 
 /* Leaves a list in the first root, and 8 MiB of garbage that a cycle, if asked for, has marked. */
 static FILE *crowd_the_heap(bool marking) {
-    FILE *log = open_logged_heap("-Xms16m -Xmx16m -Xmn6m -XX:+UseCMSInitiatingOccupancyOnly "
-                                 "-XX:CMSInitiatingOccupancyFraction=100");
+    char options[256];
+    snprintf(options, sizeof options, "-Xms16m -Xmx16m -Xmn6m %s", NO_PREDICTED_CYCLES);
+    FILE *log = open_logged_heap(options);
     add_roots();
     roots[0] = new_list(LIVE / 2);
     roots[1] = new_bytes(8 * MIB);
@@ -149,14 +151,14 @@ static void fail_to_promote(void) {
     CHECK(is_list(roots[0], LIVE / 2) && is_list(roots[2], LIVE));
 }
 
-TEST(promotion_failure_between_cycles_loses_nothing, CYCLES | EXACT | OWN_HEAP, STEPPED) {
+TEST(promotion_failure_between_cycles_loses_nothing, CMS_CYCLES | EXACT | OWN_HEAP, STEPPED) {
     FILE *log = crowd_the_heap(false);
     fail_to_promote();
     CHECK_CONTAINS(contents(log), "Pause Full (Promotion Failure)");
     CHECK(!stats().concurrent_mode_failures);
 }
 
-TEST(promotion_failure_during_marking_loses_nothing, CYCLES | EXACT | OWN_HEAP, STEPPED) {
+TEST(promotion_failure_during_marking_loses_nothing, CMS_CYCLES | EXACT | OWN_HEAP, STEPPED) {
     FILE *log = crowd_the_heap(true);
     fail_to_promote();
     CHECK_CONTAINS(contents(log), "Pause Full (Concurrent Mode Failure)");

@@ -28,13 +28,11 @@ static void race(store_form *store, size_t length) {
     TEST(race_in_a_large_array_with_##form, EXACT_CYCLES, STEPPED) { race(form, LARGE); }
 EACH_STORE_FORM(TEST_RACE)
 
-static void plain_store(vector *holder, size_t index, void *value) { holder->at[index] = value; }
-
 #define CAUGHT .options = "-XX:+VerifyAfterGC", .aborts = "verifying the remark & write barrier"
 
-TEST(race_without_a_barrier_is_caught, EXACT_CYCLES, STEPPED, CAUGHT) { race(plain_store, SMALL); }
+TEST(race_without_a_barrier_is_caught, CMS_CYCLES | PRECISE, STEPPED, CAUGHT) { race(plain_store, SMALL); }
 
-TEST(race_in_a_large_array_without_a_barrier_is_caught, EXACT_CYCLES, STEPPED, CAUGHT) {
+TEST(race_in_a_large_array_without_a_barrier_is_caught, CMS_CYCLES | PRECISE, STEPPED, CAUGHT) {
     race(plain_store, LARGE);
 }
 
@@ -76,7 +74,7 @@ TEST(race_with_a_thread_that_detaches, EXACT_CYCLES, STEPPED) {
     check_list_survives();
 }
 
-TEST(race_with_no_young_collection_before_the_remark, EXACT_CYCLES, STEPPED,
+TEST(race_with_no_young_collection_before_the_remark, CMS_CYCLES | PRECISE, STEPPED,
      .options = "-XX:-CMSScavengeBeforeRemark") {
     race(store_macro, SMALL);
 }
@@ -112,7 +110,7 @@ TEST(hide_in_young, EXACT_CYCLES, STEPPED) {
     check_list_survives();
 }
 
-TEST(hide_in_young_that_the_remark_promotes, EXACT_CYCLES, STEPPED,
+TEST(hide_in_young_that_the_remark_promotes, CMS_CYCLES | PRECISE, STEPPED,
      .options = "-XX:-CMSScavengeBeforeRemark") {
     CHECK(!is_old(hide_in_new_vector(SMALL)));
     check_list_survives();
@@ -129,7 +127,7 @@ TEST(hide_in_young_that_ages_and_is_promoted, EXACT_CYCLES | COPYING, STEPPED) {
 TEST(hide_in_young_that_is_pinned_for_a_while, EXACT_CYCLES, STEPPED) {
     vector *hider = hide_in_new_vector(SMALL);
     CHECK(tn_pin(mutator, hider));
-    FOR(i, 8) collect_young();
+    FOR(i, 16) collect_young();
     CHECK(black->at[0] == hider && is_old(hider) && tn_unpin(mutator, hider));
     check_list_survives();
 }

@@ -59,7 +59,7 @@ TEST(a_reference_made_during_marking_does_not_keep_its_referent, EXACT_CYCLES, S
     add_roots();
     start_marking();
     roots[0] = new_ref(TN_WEAK, cut_path(), NULL, NULL);
-    finish_cycle();
+    finish_with_floating_garbage();
     CHECK(!tn_ref_get(mutator, roots[0]));
 }
 
@@ -99,7 +99,7 @@ TEST(a_key_that_is_found_late_keeps_its_value, EXACT_CYCLES, STEPPED) {
 TEST(a_key_that_dies_during_marking_takes_its_value, EXACT_CYCLES, STEPPED) {
     tn_weak *value = start_race_for_key();
     cut_path();
-    finish_cycle();
+    finish_with_floating_garbage();
     CHECK(!watched(value) && !tn_ref_value(mutator, roots[1]));
 }
 
@@ -107,13 +107,13 @@ TEST(a_value_that_is_read_during_marking_outlives_its_key, EXACT_CYCLES, STEPPED
     tn_weak *value = start_race_for_key();
     cut_path();
     TN_STORE(mutator, black, at[0], tn_ref_value(mutator, roots[1]));
-    finish_cycle();
+    finish_with_floating_garbage();
     CHECK(is_list(watched(value), 5) && !tn_ref_get(mutator, roots[1]));
 }
 
 /* ---- Weak handles, interning and pins ---- */
 
-TEST(a_weak_handle_gives_its_object_until_the_remark_and_never_after, EXACT_CYCLES, STEPPED) {
+TEST(a_weak_handle_gives_its_object_until_the_remark_and_never_after, CMS_CYCLES | PRECISE, STEPPED) {
     add_roots();
     tn_weak *weak = watch(roots[0] = new_pair(1));
     let_die_old();
@@ -200,7 +200,7 @@ TEST(a_finalizer_that_is_added_during_marking_is_queued, EXACT_CYCLES, STEPPED) 
     add_roots();
     start_marking();
     CHECK(tn_finalizer_add(mutator, cut_path(), revive_into, &roots[0]));
-    finish_cycle();
+    finish_with_floating_garbage();
     CHECK_EQ(stats().pending_finalizers, 1);
     shake();
     CHECK(run_finalizers() == 1 && is_list(roots[0], 3));

@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #define TEXTBOOK "-Xms20m -Xmx20m -Xmn10m "
-#define DEFAULT_THRESHOLD (has_cycles() ? 6 : 15)
+#define DEFAULT_THRESHOLD (is_cms() ? 6 : 15)
 
 static void *roots[16];
 
@@ -173,7 +173,7 @@ TEST(the_promotion_guarantee_goes_full_in_time, EXACT | NO_CYCLES,
     CHECK(is_list(roots[0], PAIRS_IN(4 * MIB)));
 }
 
-/* CMS promotes past old's capacity, so only the heap's limit makes it fail. */
+/* CMS and G1 promote past old's capacity, so only the heap's limit makes them fail. */
 TEST(a_promotion_failure_loses_nothing, EXACT, .options = TEXTBOOK, .cycles = "-Xms15m -Xmx15m") {
     enum { LENGTH = PAIRS_IN(5 * MIB) };
     add_roots();
@@ -187,8 +187,8 @@ TEST(a_promotion_failure_loses_nothing, EXACT, .options = TEXTBOOK, .cycles = "-
         if (at->value % 16 == 0) sum += tn_hash(mutator, at);
     collect_young();
     CHECK_EQ(stats().promotion_failures, 1);
-    check_collections(1, 2);
-    CHECK_THAT(stats().used, <, 7 * MIB);
+    check_collections(1, is_g1() ? 1 : 2); /* G1 goes full only when an allocation fails. */
+    CHECK(is_g1() || stats().used < 7 * MIB);
     shake();
     CHECK(is_list(((vector *)roots[1])->at[0], LENGTH));
     for (pair *at = ((vector *)roots[1])->at[0]; at; at = at->tail)

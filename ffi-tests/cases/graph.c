@@ -14,6 +14,9 @@ static struct {
     bool hoarding; /* Whether all of that stays live. */
 } plan;
 
+/* A trace callback would keep G1 from marking snapshots. */
+static bool has_callbacks(void) { return !(current_case->flags & ON_G1); }
+
 static edge new_random_node(const edge *referent) {
     static const kind common[] = {RECORD, RECORD, RECORD,  RECORD, ALIGNED,
                                   VECTOR, VALUES, STRUCTS, DATA,   EXTERNAL};
@@ -22,8 +25,8 @@ static edge new_random_node(const edge *referent) {
     if (rarity % 25 == 22 && referent->target)
         return new_watcher(random_below(2) ? TN_WEAK : TN_EPHEMERON, referent);
     size_t longest = rarity < 2 ? 12000 : rarity < 20 ? 600 : 6;
-    return new_node(rarity % 50 == 49 ? WIDE : common[random_below(COUNT(common))],
-                    random_below(longest));
+    kind usual = common[random_below(COUNT(common) - !has_callbacks())];
+    return new_node(rarity % 50 == 49 ? WIDE : usual, random_below(longest));
 }
 
 static void write_any_slot(edge holder, edge value) {
@@ -143,7 +146,7 @@ static void run_round(size_t size, bool hoarding) {
 
 static void start_graph(void) {
     seed_case();
-    define_model_klasses();
+    define_model_klasses(has_callbacks());
     FOR(i, COUNT(globals)) CHECK(tn_root_add(heap, &globals[i].word, 1, "graph"));
     *exchange = new_node(VECTOR, EXCHANGE_SLOTS);
 }
@@ -163,7 +166,7 @@ static void overflow_old(void) {
 
 /* Full collections cut cycles short at random, so the number of rounds varies. */
 static void run_until_cycles_have_finished(void) {
-    for (size_t rounds = 0; stats().cycles < LEAST_CYCLES; rounds++) {
+    for (size_t rounds = 0; stats().cycles < LEAST_CYCLES || (is_g1() && stats().mixed_collections < LEAST_CYCLES); rounds++) {
         CHECK_THAT(rounds, <, 100);
         run_round(4 * MIB, false);
     }
@@ -173,7 +176,7 @@ static void run_graph(void) {
     start_graph();
     if (stressed()) {
         FOR(i, 2) run_round(MIB / 2, false);
-        if (has_cycles()) CHECK(stats().cycle_pauses);
+        if (has_cycles()) CHECK(stats().cycles_started);
         return;
     }
     run_round(MIB, false);
@@ -209,6 +212,10 @@ GRAPH(conservative_raw, COLLECTS, raw_pointers, "")
 GRAPH(conservative_low_tags, COPYING, low_tags, FIXED "-XX:MaxTenuringThreshold=0")
 GRAPH(conservative_nan_boxes, COLLECTS, nan_boxes, "-Xmn1m")
 GRAPH(conservative_displaced, COPYING, displaced, FIXED)
+GRAPH(snapshot_precise_raw, ON_G1 | EXACT, raw_pointers, FIXED)
+GRAPH(snapshot_precise_displaced, ON_G1 | PRECISE, displaced, "-XX:PretenureSizeThreshold=512")
+GRAPH(snapshot_conservative_low_tags, ON_G1, low_tags, "")
+GRAPH(snapshot_conservative_nan_boxes, ON_G1, nan_boxes, "-Xmn1m")
 
 TEST(a_graph_with_room_to_spare, ANY) {
     start_graph();

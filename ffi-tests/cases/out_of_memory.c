@@ -100,9 +100,9 @@ static bool survives_thrashing(const char *limits) {
     enum { PIECES = 600 };
     /* Cycles would keep up with it, so none may start. */
     char options[256];
-    snprintf(options, sizeof options, "%s %s", limits,
-             has_cycles() ? "-XX:-UseAdaptiveSizePolicy -XX:+UseCMSInitiatingOccupancyOnly "
-                            "-XX:CMSInitiatingOccupancyFraction=100 -Xmn256k" : "");
+    snprintf(options, sizeof options, "%s %s %s", limits,
+             has_cycles() ? "-XX:-UseAdaptiveSizePolicy -Xmn256k" : "",
+             has_cycles() ? NO_PREDICTED_CYCLES : "");
     open_heap(options);
     tn_heap_set_oom_hook(heap, listen, &heard);
     vector *window = new_vector(PIECES);

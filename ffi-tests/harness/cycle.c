@@ -8,7 +8,8 @@ static tn_weak *path_end, *list_start, *list_end;
 void start_cycle(void) {
     at_start = stats();
     CHECK(tn_collect_step(mutator, 1));
-    CHECK_EQ(stats().cycle_pauses, at_start.cycle_pauses + 1);
+    CHECK_EQ(stats().cycles_started, at_start.cycles_started + 1);
+    at_start.cycle_pauses = stats().cycle_pauses;
 }
 
 void finish_marking(void) {
@@ -26,9 +27,14 @@ void run_cycle(void) {
     finish_cycle();
 }
 
+void finish_with_floating_garbage(void) {
+    finish_cycle();
+    if (is_g1()) run_cycle();
+}
+
 void mark_for_a_while(void) {
     FOR(i, 100) CHECK(tn_collect_step(mutator, 20));
-    CHECK_EQ(stats().cycle_pauses, at_start.cycle_pauses + 1);
+    CHECK_EQ(stats().cycle_pauses, at_start.cycle_pauses);
 }
 
 static NOINLINE void lay_path(void *black, void *white) {

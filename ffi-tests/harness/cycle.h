@@ -8,13 +8,14 @@
 #define STEPPED .cycles = "-XX:ConcGCThreads=0"
 #define EXACT_CYCLES (CYCLES | PRECISE)
 
-/* The initial mark. */
 void start_cycle(void);
 /* Steps up to the end of marking, and leaves the sweep undone. */
 void finish_marking(void);
 /* Steps to the end. No full collection may have cut the cycle short. */
 void finish_cycle(void);
 void run_cycle(void);
+/* What dies during marking is in G1's snapshot, and takes one more cycle. */
+void finish_with_floating_garbage(void);
 /* Marks what is near the roots, and far less than a list of this length. */
 enum { PATH_LENGTH = 20000 };
 void mark_for_a_while(void);

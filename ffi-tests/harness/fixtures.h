@@ -10,7 +10,7 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define REGION (64 * KIB)
-/* CMS has a pause goal by default, which ties its sizes and its remarks to the clock. */
+/* CMS and G1 have pause goals by default, which tie their sizes and remarks to the clock. */
 #define NO_PAUSE_GOAL "-XX:MaxGCPauseMillis=3600000 "
 #define POISON 0xDEDEDEDEDEDEDEDE
 #define COUNT(array) (sizeof(array) / sizeof *(array))

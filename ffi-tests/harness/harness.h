@@ -16,8 +16,12 @@ enum {
     GENERATIONS = 1 << 1, /* Nor on MarkSweep: there are young collections and barriers. */
     MOVES = 1 << 2,       /* Nor with -XX:-MoveObjects. */
     BLOCKS = 1 << 3,      /* Only where tn_malloc is allowed. */
-    CYCLES = 1 << 4,      /* Only on CMS, with the case in charge of when cycles start. */
-    NO_CYCLES = 1 << 5,   /* Not on CMS: it tests when other collectors go full. */
+    CYCLES = 1 << 4,      /* Only on CMS and G1, with the case in charge of when cycles start. */
+    NO_CYCLES = 1 << 5,   /* On neither: it tests when other collectors go full. */
+    ON_CMS = 1 << 11,
+    ON_G1 = 1 << 12,
+    CMS_CYCLES = ON_CMS | CYCLES,
+    G1_CYCLES = ON_G1 | CYCLES,
     /* How it is run. */
     PRECISE = 1 << 6, /* -XX:-ConservativeStacks */
     NO_ADAPTING = 1 << 7,
@@ -55,8 +59,13 @@ bool configured(const char *option);
 #define collects() (!configured("Epsilon"))
 #define has_generations() (collects() && !configured("UseMarkSweep"))
 #define moves() (has_generations() && !configured("-MoveObjects"))
-#define has_cycles() configured("UseConcMarkSweep")
-#define cycling_back_to_back() configured("CMSInitiatingOccupancyFraction=0")
+#define is_cms() configured("UseConcMarkSweep")
+#define is_g1() configured("UseG1")
+#define has_cycles() (is_cms() || is_g1())
+#define cycling_back_to_back() (configured("OccupancyFraction=0") || configured("OccupancyPercent=0"))
+#define NO_PREDICTED_CYCLES                                                              \
+    (is_g1() ? "-XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=100"          \
+             : "-XX:+UseCMSInitiatingOccupancyOnly -XX:CMSInitiatingOccupancyFraction=100")
 #define verifying() configured("Verify")
 #define stressed() configured("Stress")
 

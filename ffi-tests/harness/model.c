@@ -53,7 +53,7 @@ static void trace_external(tn_visitor *visitor, void *object, void *data) {
     if (model) tn_visit_range(visitor, model->side, model->length);
 }
 
-void define_model_klasses(void) {
+void define_model_klasses(bool with_callbacks) {
     FOR(i, COUNT(locks)) pthread_mutex_init(&locks[i], NULL);
     kinds[RECORD].klass = KLASS(.name = "record", .size = HEAD + 16, REFS(HEAD, HEAD + 8));
     kinds[ALIGNED].klass =
@@ -65,7 +65,8 @@ void define_model_klasses(void) {
         KLASS(.name = "structs", .size = HEAD, .element_size = 24, ELEMENT_REFS(8));
     kinds[VALUES].klass = KLASS(.name = "values", .size = HEAD, .element_size = 16,
                                 ELEMENT_TAGGED({0, 8}), REFERENCE_TAGS(REFERENCE_TAG));
-    kinds[EXTERNAL].klass = KLASS(.name = "external", .size = HEAD, .trace = trace_external);
+    if (with_callbacks)
+        kinds[EXTERNAL].klass = KLASS(.name = "external", .size = HEAD, .trace = trace_external);
     kinds[DATA].klass = KLASS(.name = "data", .size = HEAD, .element_size = 8);
     kinds[IMMOVABLE].klass =
         KLASS(.name = "immovable", .size = HEAD + 8, REFS(HEAD), .immovable = true);

@@ -23,7 +23,8 @@ typedef struct {
     shadow *target;
 } edge;
 
-void define_model_klasses(void);
+/* Without callbacks, there can be no EXTERNAL node. */
+void define_model_klasses(bool with_callbacks);
 /* May collect. `length` counts slots, or words of data; kinds of a fixed size ignore it. */
 edge new_node(kind, size_t length);
 /* May collect. A node with a weak reference or an ephemeron, whose referent is in a root. */

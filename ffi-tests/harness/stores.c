@@ -2,6 +2,8 @@
 
 #define FORM(name) void name(vector *holder, size_t index, void *value)
 
+FORM(plain_store) { holder->at[index] = value; }
+
 FORM(store_function) { tn_store(mutator, holder, &holder->at[index], value); }
 
 FORM(store_macro) { TN_STORE(mutator, holder, at[index], value); }

@@ -19,4 +19,7 @@ typedef void store_form(vector *holder, size_t index, void *value);
 #define DECLARE_STORE_FORM(name) store_form name;
 EACH_STORE_FORM(DECLARE_STORE_FORM)
 
+/* The mistake: a store with no barrier. */
+store_form plain_store;
+
 #endif

@@ -29,7 +29,20 @@ enum Runs {
 }
 
 const MOVING: &[&str] = &["collects", "generations", "moves", "no-cycles"];
-const COLLECTORS: [Collector; 10] = [
+const BUSY: Runs = Runs::Files(&[
+    "graph",
+    "threads",
+    "barriers",
+    "references",
+    "finalizers",
+    "unloading",
+    "fibers",
+    "pinning",
+    "ephemerons",
+    "interning",
+    "weak_hook",
+]);
+const COLLECTORS: [Collector; 13] = [
     Collector { name: "parallel", options: "", meets: MOVING, runs: Runs::Everything },
     Collector {
         name: "parallel4",
@@ -52,35 +65,46 @@ const COLLECTORS: [Collector; 10] = [
     Collector {
         name: "cms",
         options: "-XX:+UseConcMarkSweepGC",
-        meets: &["collects", "generations", "moves", "cycles"],
+        meets: &["collects", "generations", "moves", "cycles", "cms"],
         runs: Runs::Everything,
     },
     Collector {
         name: "cms-unmoving",
         options: "-XX:+UseConcMarkSweepGC -XX:-MoveObjects",
-        meets: &["collects", "generations", "cycles"],
+        meets: &["collects", "generations", "cycles", "cms"],
         runs: Runs::Files(&["cycle_"]),
     },
     Collector {
         name: "cms-busy",
         options: "-XX:+UseConcMarkSweepGC -XX:CMSInitiatingOccupancyFraction=0 -XX:ConcGCThreads=2",
         meets: &["collects", "generations", "moves"],
-        runs: Runs::Files(&[
-            "graph",
-            "threads",
-            "barriers",
-            "references",
-            "finalizers",
-            "unloading",
-            "fibers",
-            "pinning",
-        ]),
+        runs: BUSY,
     },
     Collector {
         name: "cms-busy-unmoving",
         options: "-XX:+UseConcMarkSweepGC -XX:CMSInitiatingOccupancyFraction=0 -XX:-MoveObjects",
         meets: &["collects", "generations"],
         runs: Runs::Files(&["graph"]),
+    },
+    Collector {
+        name: "g1",
+        options: "-XX:+UseG1GC",
+        meets: &["collects", "generations", "moves", "cycles", "g1"],
+        runs: Runs::Everything,
+    },
+    Collector {
+        name: "g1-unmoving",
+        options: "-XX:+UseG1GC -XX:-MoveObjects",
+        meets: &["collects", "generations", "cycles", "g1"],
+        runs: Runs::Files(&["cycle_", "graph"]),
+    },
+    Collector {
+        name: "g1-busy",
+        options: "-XX:+UseG1GC -XX:InitiatingHeapOccupancyPercent=0 -XX:ConcGCThreads=2 \
+                  -XX:G1HeapWastePercent=0 -XX:G1MixedGCLiveThresholdPercent=100 \
+                  -XX:G1HeapRegionSize=64k -XX:G1MixedGCCountTarget=3",
+        meets: &["collects", "generations", "moves", "g1"],
+        runs: BUSY,
     },
     Collector {
         name: "marksweep",

@@ -67,7 +67,7 @@ fn every_struct_agrees() {
             young_pause_ns full_pause_ns longest_pause_ns
             tlab_refills shared_allocations worker_threads
             pending_finalizers external metaspace_used klasses_loaded klasses_unloaded
-            cycle_pauses cycle_pause_ns cycles concurrent_mode_failures assists
+            cycle_pauses cycle_pause_ns cycles_started cycles concurrent_mode_failures assists mixed_collections remembered_set_bytes
         }
     };
     let opaque = ["tn_fiber", "tn_handle", "tn_heap", "tn_visitor", "tn_weak"];

@@ -319,13 +319,14 @@ typedef struct tn_stats {
   uint64_t klasses_loaded;
   uint64_t klasses_unloaded;
   /**
-   * A concurrent cycle's initial marks and remarks, and their time.
+   * CMS's initial marks, and the remarks of CMS and G1; and their time.
    */
   uint64_t cycle_pauses;
   uint64_t cycle_pause_ns;
   /**
-   * The concurrent cycles that finished marking.
+   * The concurrent cycles that have started, and those that have finished marking.
    */
+  uint64_t cycles_started;
   uint64_t cycles;
   /**
    * The full collections that were needed because a cycle did not make room in time.
@@ -335,6 +336,14 @@ typedef struct tn_stats {
    * The steps of a cycle that allocating threads took because it was behind.
    */
   uint64_t assists;
+  /**
+   * The young collections that also evacuated old regions.
+   */
+  uint64_t mixed_collections;
+  /**
+   * The memory that the remembered sets of the regions that are still to be evacuated take.
+   */
+  uint64_t remembered_set_bytes;
 } tn_stats;
 
 /**

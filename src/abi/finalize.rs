@@ -95,7 +95,7 @@ pub unsafe extern "C-unwind" fn tn_finalizers_run(
         let Some(mutator) = heap.world().own_mutator() else { return count };
         let (mutator, next) = (
             std::ptr::from_ref(mutator).cast_mut().cast(),
-            without_unwinding(|| heap.next_final_action()),
+            without_unwinding(|| heap.next_final_action(mutator)),
         );
         let Some((object, Action { function, data, resurrects })) = next else { return count };
         // SAFETY: `add` stored a function of that type, and this frame has nothing to drop.

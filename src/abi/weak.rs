@@ -50,7 +50,9 @@ pub unsafe extern "C" fn tn_ref_get(
 ) -> *mut c_void {
     // SAFETY: the caller's contract.
     unsafe {
-        with_mutator(mutator, |_, heap| Ok(heap.referent(reference as usize)? as *mut c_void))
+        with_mutator(mutator, |mutator, heap| {
+            Ok(mutator.keep_in_snapshot(heap.referent(reference as usize)?) as *mut c_void)
+        })
     }
 }
 
@@ -62,8 +64,9 @@ pub unsafe extern "C" fn tn_ref_value(
 ) -> *mut c_void {
     // SAFETY: the caller's contract.
     unsafe {
-        with_mutator(mutator, |_, heap| {
-            Ok(heap.reference(reference as usize)?.value().load() as *mut c_void)
+        with_mutator(mutator, |mutator, heap| {
+            let value = heap.reference(reference as usize)?.value().load();
+            Ok(mutator.keep_in_snapshot(value) as *mut c_void)
         })
     }
 }
@@ -89,7 +92,14 @@ pub unsafe extern "C" fn tn_ref_set_value(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_ref_clear(mutator: *mut MutatorPrefix, reference: *mut c_void) {
     // SAFETY: the caller's contract.
-    unsafe { with_mutator(mutator, |_, heap| Ok(heap.reference(reference as usize)?.clear())) }
+    unsafe {
+        with_mutator(mutator, |mutator, heap| {
+            let reference = heap.reference(reference as usize)?;
+            mutator.keep_in_snapshot(reference.value().load());
+            reference.clear();
+            Ok(())
+        })
+    }
 }
 
 /// Makes a reference queue, which is an object like any other. May collect.
@@ -140,9 +150,9 @@ pub unsafe extern "C" fn tn_weak_get(
 ) -> *mut c_void {
     // SAFETY: the caller's contract; a weak handle is a slot.
     unsafe {
-        with_mutator(mutator, |_, _| {
+        with_mutator(mutator, |mutator, _| {
             ensure!(!weak.is_null(), "the weak handle is NULL");
-            Ok(Slot::at(weak as usize).load() as *mut c_void)
+            Ok(mutator.keep_in_snapshot(Slot::at(weak as usize).load()) as *mut c_void)
         })
     }
 }

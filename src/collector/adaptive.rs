@@ -25,7 +25,7 @@ const FUTILE_SURVIVAL: f64 = 0.85;
 const PROBE_INTERVAL: usize = 8;
 
 pub(super) struct Adaptive {
-    pause_goal: Option<f64>,
+    has_pause_goal: bool,
     pub pacer: Pacer,
     /// What `in_place` must be, if anything: objects may not move, or stress wants them to.
     forced: Option<bool>,
@@ -54,12 +54,11 @@ pub(super) struct Adaptive {
 
 impl Adaptive {
     pub fn new(given: &Given) -> Self {
-        let pause_goal = given.max_pause_millis.map(|millis| millis as f64 / 1e3);
         let stressed = given.stress_interval.unwrap_or(0) != 0;
         let forced =
             if given.move_objects == Some(false) { Some(true) } else { stressed.then_some(false) };
         Self {
-            pause_goal,
+            has_pause_goal: given.max_pause_millis.is_some(),
             pacer: Pacer::new(given),
             forced,
             allocated: 0,
@@ -127,15 +126,8 @@ impl Adaptive {
             paused / (0..=MAX_AGE).map(survived).sum::<usize>().max(REGION_SIZE) as f64;
         self.young_share = (self.young_share + paused / (paused + running)) / 2.0;
         let goal = self.pacer.goal();
-        let most_growth =
-            self.pause_goal.map_or(2.0, |limit| (0.8 * limit / paused).clamp(0.25, 2.0));
-        self.wanted_eden = if self.young_share > goal || most_growth < 1.0 {
-            let scaled = (sizes.eden as f64 * most_growth) as usize;
-            if most_growth < 1.0 {
-                scaled.max(4 * REGION_SIZE)
-            } else {
-                scaled.max(self.wanted_eden)
-            }
+        self.wanted_eden = if self.young_share > goal {
+            (2 * sizes.eden).max(self.wanted_eden)
         } else if self.young_share < goal / 4.0 && self.wanted_eden > BASE_EDEN {
             (sizes.eden / 8 * 7).max(BASE_EDEN)
         } else {
@@ -181,10 +173,10 @@ impl Adaptive {
             .min((room as f64 / (1.0 + self.survival)) as usize)
     }
 
-    pub fn divide(&self, space: &Space, bounds: &Bounds, sizes: &mut Sizes) {
+    pub fn divide(&self, space: &Space, bounds: &Bounds, most_eden: usize, sizes: &mut Sizes) {
         let young = bounds.young(sizes.capacity, None);
-        let eden =
-            self.wanted_eden.min(self.eden_room(space, sizes.capacity).max(least_eden(sizes)));
+        let room = self.eden_room(space, sizes.capacity).max(least_eden(sizes));
+        let eden = self.wanted_eden.min(room).min(most_eden.max(4 * REGION_SIZE));
         let survivor = match bounds.survivor_ratio {
             Some(ratio) => {
                 (eden / ratio * (ratio + 2)).clamp(*young.start(), *young.end()) / (ratio + 2)
@@ -213,12 +205,10 @@ impl Adaptive {
         {
             return true;
         }
-        if self.pause_goal.is_none() && room_after < self.root_bytes {
+        if !self.has_pause_goal && room_after < self.root_bytes {
             return true;
         }
-        if self.pause_goal.is_some()
-            || room_after > sizes.capacity.saturating_sub(self.live) / 3 * 2
-        {
+        if self.has_pause_goal || room_after > sizes.capacity.saturating_sub(self.live) / 3 * 2 {
             return false;
         }
         if self.live == 0 {

@@ -1,13 +1,14 @@
 //! Two generations: their budgets, and the young and full collections that collectors share.
 
 use super::adaptive::Adaptive;
+use super::predictor::Predictor;
 use super::sizes::Bounds;
 use super::{Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::options::{Given, M};
 use crate::registry::Scope;
 use crate::space::{REGION_SIZE, Space};
-use crate::trace::{self, Marked, Pins, Retained, ScavengePlan, Scavenged, Workers};
+use crate::trace::{self, Marked, Marking, Pins, Retained, ScavengePlan, Scavenged, Workers};
 
 /// When compaction is for fragmentation, a region that is fuller than this stays as it is.
 const DENSE: usize = REGION_SIZE / 8 * 7;
@@ -23,6 +24,9 @@ pub(super) struct Generations {
     /// Absent under `-XX:-UseAdaptiveSizePolicy`.
     pub adaptive: Option<Adaptive>,
     pub sizes: Sizes,
+    pub predictor: Predictor,
+    /// The most that an adaptive eden may be.
+    pub most_eden: usize,
     /// A decaying average of the bytes that a young collection promotes.
     pub average_promoted: usize,
     retained: Retained,
@@ -40,6 +44,8 @@ impl Generations {
                 ..Sizes::default()
             },
             bounds,
+            predictor: Predictor::new(given.max_pause_millis),
+            most_eden: usize::MAX,
             average_promoted: 0,
             retained: Retained::default(),
             workers: Workers::new(workers),
@@ -60,7 +66,8 @@ impl Generations {
             survivor_capacity: sizes.survivor,
             in_place: sizes.in_place,
             footprint_limit: footprint + sizes.survivor + copy_room,
-            marking: false,
+            marking: Marking::No,
+            old: Vec::new(),
         }
     }
 
@@ -70,6 +77,8 @@ impl Generations {
         let scavenged = trace::scavenge(pause, &self.workers, &mut self.retained, plan);
         self.average_promoted =
             (self.average_promoted + scavenged.promoted.iter().sum::<usize>()) / 2;
+        self.predictor.learn(&scavenged, allocated, sizes.eden, &plan.old);
+        self.most_eden = self.predictor.most_eden();
         self.sizes.survivor_used = scavenged.stayed_young.iter().sum();
         self.adaptive
             .iter_mut()
@@ -140,7 +149,7 @@ impl Generations {
     /// Shares the capacity out between the generations.
     pub fn divide(&mut self, space: &Space) {
         match &self.adaptive {
-            Some(adaptive) => adaptive.divide(space, &self.bounds, &mut self.sizes),
+            Some(adaptive) => adaptive.divide(space, &self.bounds, self.most_eden, &mut self.sizes),
             None => self.bounds.divide_by_ratios(&mut self.sizes),
         }
         self.sizes.apply(space);

@@ -2,11 +2,15 @@
 
 mod adaptive;
 mod cms;
+mod concurrent;
 mod epsilon;
+mod g1;
 mod generational;
 mod generations;
 mod mark_sweep;
 mod pacer;
+mod predictor;
+mod selection;
 mod sizes;
 
 pub use sizes::Sizes;
@@ -38,11 +42,20 @@ pub enum Depth {
     Full,
     /// The whole heap, compacted if objects may move.
     Compacting,
-    /// A concurrent cycle's two pauses.
+    /// The young generation and some old regions.
+    Mixed,
+    /// A concurrent cycle starts with one of these two, of which the second is a young collection too.
     InitialMark,
+    ConcurrentStart,
     Remark,
-    /// Asks for whichever of those comes next. Never chosen.
+    /// Asks for whichever pause the cycle needs next. Never chosen.
     Step,
+}
+
+impl Depth {
+    pub fn starts_cycle(self) -> bool {
+        matches!(self, Self::InitialMark | Self::ConcurrentStart)
+    }
 }
 
 /// A collection to be run.
@@ -106,6 +119,7 @@ pub fn new(options: &Options, space: &Space) -> Box<dyn Collector> {
             return Box::new(mark_sweep::MarkSweep::new(&options.given, space));
         }
         CollectorKind::ConcMarkSweep => return Box::new(cms::Cms::new(&options.given, space)),
+        CollectorKind::G1 => return Box::new(g1::G1::new(&options.given, space)),
         CollectorKind::Serial => Some(1),
         CollectorKind::Parallel => options.given.parallel_threads,
     };

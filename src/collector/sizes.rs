@@ -55,6 +55,9 @@ pub(super) struct Bounds {
     new_size: Option<usize>,
     max_new_size: Option<usize>,
     new_ratio: Option<usize>,
+    /// Of the capacity, where the sizes are not given.
+    new_percent: Option<usize>,
+    max_new_percent: Option<usize>,
     pub survivor_ratio: Option<usize>,
     pub moves: bool,
     pub max_threshold: usize,
@@ -83,6 +86,8 @@ impl Bounds {
             new_size: given.new_size,
             max_new_size: given.max_new_size,
             new_ratio: given.new_ratio,
+            new_percent: given.g1_new_percent,
+            max_new_percent: given.g1_max_new_percent,
             survivor_ratio: given.survivor_ratio,
             moves,
             max_threshold: if moves { given.max_tenuring_threshold.unwrap_or(MAX_AGE) } else { 0 },
@@ -138,8 +143,10 @@ impl Bounds {
 
     /// The sizes that the options allow the young generation in a heap of `capacity`.
     pub fn young(&self, capacity: usize, default_ratio: Option<usize>) -> RangeInclusive<usize> {
-        let least = self.new_size.unwrap_or(0);
-        let most = self.max_new_size.unwrap_or(usize::MAX).max(least);
+        let share = |percent: Option<usize>| percent.map(|percent| capacity / 100 * percent);
+        let least = self.new_size.or(share(self.new_percent)).unwrap_or(0);
+        let most =
+            self.max_new_size.or(share(self.max_new_percent)).unwrap_or(usize::MAX).max(least);
         let by_ratio = self
             .new_ratio
             .or(default_ratio)

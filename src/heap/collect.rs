@@ -15,6 +15,7 @@ pub(super) struct Driver {
     pub overhead: Overhead,
     /// Set while the heap is nearly full: the next mark clears soft references older than this.
     pub soft_cutoff: usize,
+    pub cycle_check: CycleCheck,
 }
 
 /// The cutoff that clears the oldest soft reference, and one in `share` of them all.
@@ -46,9 +47,12 @@ impl Heap {
         if background.cycle.phase() == Phase::Idle && self.is_stepping.swap(false, Relaxed) {
             return false;
         }
-        let wants_pause =
-            || background.cycle.phase() == Phase::Idle || background.cycle.awaits_remark();
-        if !background.step(self.space(), work.max(1)) {
+        let (phase, wants_pause) =
+            (background.cycle.phase(), || background.cycle.awaits_pause(self.space()));
+        // A step that finds nothing to do may end the cycle.
+        if !background.step(self.space(), work.max(1))
+            && (phase == Phase::Idle || background.cycle.phase() != Phase::Idle)
+        {
             let pause = |pause: &Pause| {
                 wants_pause()
                     .then(|| self.collect(pause, Request::new(Depth::Step, Cause::Explicit, 0)))
@@ -89,8 +93,8 @@ impl Heap {
         self.world.own_pause(|pause| self.collect(pause, Request::new(depth, cause, 0)));
     }
 
-    /// Collects ever more deeply until `enough`: as asked, then fully, then compacting, then clearing more and
-    /// more soft references. `enough` is told, and a failure says, whether the overhead limit is
+    /// Collects ever more deeply until `enough`: as asked, then any regions that await evacuation, then
+    /// fully, then compacting, then clearing more and more soft references. `enough` is told, and a failure says, whether the overhead limit is
     /// exceeded.
     pub(super) fn collect_until(
         &self,
@@ -102,19 +106,24 @@ impl Heap {
         loop {
             let fulls = self.stats.lock().unwrap().full_collections;
             let mut soft_stamps = self.collect(pause, request);
-            let overhead = &mut self.driver.lock().unwrap().overhead;
+            let exceeded = self.driver.lock().unwrap().overhead.is_exceeded();
             let swept_more = || {
                 self.background
                     .as_ref()
                     .is_some_and(|background| background.cycle.finish_sweeping(pause))
             };
-            if enough(overhead.is_exceeded()) || swept_more() && enough(overhead.is_exceeded()) {
+            if enough(exceeded) || swept_more() && enough(exceeded) {
                 return Ok(());
+            }
+            while self.can_collect() && !self.space().candidates().is_empty() {
+                self.collect(pause, Request { depth: Depth::Step, ..request });
+                if enough(exceeded) {
+                    return Ok(());
+                }
             }
             if request.depth == Depth::Compacting {
                 if soft_stamps.is_empty() {
-                    let exceeded = overhead.is_exceeded();
-                    overhead.forgive();
+                    self.driver.lock().unwrap().overhead.forgive();
                     return Err(exceeded);
                 }
                 request.soft_cutoff = cutoff_for(&mut soft_stamps, share);
@@ -158,10 +167,12 @@ impl Heap {
             let checks_remark = request.depth == Depth::Remark && self.given.verifies();
             let reachable = checks_remark.then(|| Reachable::find(pause));
             let mut outcome = collector.collect(pause, request);
-            if let Some(Err(fault)) =
-                reachable.filter(|_| outcome.ended_marking).map(|reachable| reachable.check())
-            {
-                fatal(format!("verifying the remark, GC({id}): {fault}"));
+            if let Some(reachable) = reachable.filter(|_| outcome.ended_marking) {
+                cycle_check.after_remark(space, &reachable).unwrap_or_else(|fault| {
+                    fatal(format!("verifying the remark, GC({id}): {fault}"))
+                });
+            } else if request.depth.starts_cycle() && self.given.verifies() {
+                cycle_check.after_start(pause);
             }
             space.epoch.fetch_add(1, Relaxed);
             verify(self.given.verify_after, "after", id);
@@ -170,7 +181,7 @@ impl Heap {
             if matches!(request.depth, Depth::Full | Depth::Compacting) {
                 self.is_stepping.store(false, Relaxed);
             }
-            if outcome.ended_marking || request.depth == Depth::InitialMark {
+            if outcome.ended_marking || request.depth.starts_cycle() {
                 self.move_thresholds(sizes.capacity, outcome.ended_marking);
             }
             let external_is_full =

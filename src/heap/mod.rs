@@ -175,6 +175,7 @@ impl Heap {
     pub(crate) fn stats(&self) -> Stats {
         let (space, counts) = (self.space(), *self.world.tlab_counts());
         let (loaded, unloaded) = space.klass_table.counts();
+        let remembered_set_bytes = space.candidates().bytes();
         let last = *self.stats.lock().unwrap();
         let (eden_used, old_used) = (space.eden.used() as u64, space.old_bytes() as u64);
         Stats {
@@ -189,6 +190,7 @@ impl Heap {
             klasses_loaded: loaded as u64,
             klasses_unloaded: unloaded as u64,
             assists: self.background.as_ref().map_or(0, |background| background.assists()),
+            remembered_set_bytes: remembered_set_bytes as u64,
             tlab_refills: counts.refills,
             shared_allocations: counts.shared_allocations,
             ..last

@@ -93,6 +93,15 @@ impl Heap {
         klass: &Klass,
         bytes: &[u8],
     ) -> Result<ObjectRef> {
+        let array = self.find_or_insert(mutator, klass, bytes)?;
+        if self.space().snapshot.is_active() {
+            mutator.keep_in_snapshot(self.space().encode(array));
+        }
+        Ok(array)
+    }
+
+    #[inline(always)]
+    fn find_or_insert(&self, mutator: &Mutator, klass: &Klass, bytes: &[u8]) -> Result<ObjectRef> {
         let (space, table) = (self.space(), self.registry().interned());
         let hash = table.hash(klass, bytes);
         if let Some(found) = table.find(space, hash, klass, bytes) {
@@ -129,10 +138,10 @@ impl Heap {
 
     /// The next finalizer with its object, or cleaner.
     #[inline(always)]
-    pub(crate) fn next_final_action(&self) -> Option<(usize, Action)> {
+    pub(crate) fn next_final_action(&self, mutator: &Mutator) -> Option<(usize, Action)> {
         let registry = self.registry();
         let (word, action) = (registry.queued() != 0)
             .then(|| registry.with_queue(|finalizers| finalizers.pop()))??;
-        Some((self.space().host_pointer(word), action))
+        Some((self.space().host_pointer(mutator.keep_in_snapshot(word)), action))
     }
 }

@@ -26,6 +26,8 @@ pub struct Mutator {
     pub(super) suspended: AtomicBool,
     pub(super) tlab: RefCell<Tlab>,
     pub(super) remembered: RefCell<Remembered>,
+    /// Words to be shaded. See `Snapshot`.
+    pub(super) reported: RefCell<Vec<usize>>,
     roots: RefCell<RootSet>,
     pub(super) free_blocks: Box<FreeBlocks>,
     pub(super) own_stack: Stack,
@@ -140,6 +142,7 @@ impl World {
             suspended: AtomicBool::new(false),
             tlab: RefCell::new(Tlab::new(&self.tlab_policy)),
             remembered: RefCell::default(),
+            reported: RefCell::default(),
             roots: RefCell::default(),
             free_blocks,
             fiber: Cell::new(ptr::null()),
@@ -240,6 +243,7 @@ impl Mutator {
     /// Leaves nothing in this thread's buffers that a collection needs.
     pub(super) fn hand_over(&self) {
         self.retire_tlab();
+        self.shade_reported();
         self.free_blocks.iter().for_each(|list| list.set(0));
         self.space().remembered.lock().unwrap().append(&mut self.remembered.borrow_mut());
     }

@@ -4,8 +4,44 @@ use super::Mutator;
 use crate::object::{Klass, ObjectRef, Shape, Slot};
 use crate::space::{Bitmap, CARD};
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The words that are shaded at once, so that their cache misses overlap.
+const REPORT_BATCH: usize = 256;
 
 impl Mutator {
+    /// Has a snapshot that is being marked keep the object that `word` refers to. Returns `word`.
+    #[inline(always)]
+    pub fn keep_in_snapshot(&self, word: usize) -> usize {
+        if self.space().snapshot.is_active() && word != 0 {
+            let mut reported = self.reported.borrow_mut();
+            reported.push(word);
+            if reported.len() == REPORT_BATCH {
+                drop(reported);
+                self.shade_reported();
+            }
+        }
+        word
+    }
+
+    #[inline(never)]
+    pub(super) fn shade_reported(&self) {
+        let mut reported = self.reported.borrow_mut();
+        self.space().shade(&reported);
+        reported.clear();
+    }
+
+    /// Must come before the slots are logged, after which other threads store with no call.
+    #[inline(always)]
+    fn report_replaced(&self, card: usize, mut slots: u64) {
+        if self.space().snapshot.is_active() {
+            for address in Bitmap::addresses(card, &mut slots) {
+                // SAFETY: the host is about to store there.
+                self.keep_in_snapshot(unsafe { Slot::at(address) }.load());
+            }
+        }
+    }
+
     #[inline(always)]
     fn klass_of(&self, object: ObjectRef) -> &Klass {
         if self.space().poisons {
@@ -20,6 +56,7 @@ impl Mutator {
         if self.klass_of(object).has_trace_callback {
             return self.log_object(object);
         }
+        self.report_replaced(slot / CARD * CARD, Bitmap::bit(slot));
         self.remembered.borrow_mut().log_slot(self.space(), slot);
     }
 
@@ -44,6 +81,7 @@ impl Mutator {
                     slots |= Bitmap::bit(slot.address())
                 });
             }
+            self.report_replaced(card, slots & !space.cards.word(card).load(Relaxed));
             remembered.log_slots(space, card, slots);
         }
     }
@@ -58,8 +96,13 @@ impl Mutator {
 
     #[inline(never)]
     pub fn log_object(&self, object: ObjectRef) {
-        if self.klass_of(object).may_hold_references() {
-            self.remembered.borrow_mut().log_object(object);
+        let klass = self.klass_of(object);
+        if !klass.may_hold_references() {
+            return;
         }
+        if self.space().snapshot.is_active() && object.is_watched() {
+            klass.each_slot(object, 0..usize::MAX, |slot| _ = self.keep_in_snapshot(slot.load()));
+        }
+        self.remembered.borrow_mut().log_object(object);
     }
 }

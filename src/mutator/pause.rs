@@ -138,7 +138,7 @@ impl<'a> Pause<'a> {
                 mutator.fiber().inspect(|fiber| fiber.stack.scan_words("a fiber's", visitor));
             }
         }
-        if scope == Scope::All {
+        if scope != Scope::Young {
             self.scan_fiber_words(Parked::All, visitor);
         }
     }
@@ -160,7 +160,7 @@ impl<'a> Pause<'a> {
     }
 
     /// Visits the precise roots, in the same order each time. A slot may come more than once.
-    /// `Scope::Young` leaves out parked fibers, and adds what owned klasses hold.
+    /// `Scope::Young` leaves out parked fibers, and `Scope::All` what owned klasses hold.
     pub fn scan_roots(&self, scope: Scope, visitor: &mut dyn RootVisitor) {
         let visitor = &mut Counting::new(visitor, &self.scanned[1]);
         self.roots.scan_precise("the heap's", visitor);
@@ -168,7 +168,7 @@ impl<'a> Pause<'a> {
         self.registry().handles().scan(scope, visitor);
         visitor.source(Source::FinalizerQueue);
         self.registry().finalizers().scan_queue(scope, visitor);
-        self.scan_klasses(|owned| !owned || scope == Scope::Young, visitor);
+        self.scan_klasses(|owned| !owned || scope != Scope::All, visitor);
         for mutator in self.mutators {
             mutator.roots().scan_precise("a thread's", visitor);
             mutator.own_stack.scan_frames(self.space(), visitor);
@@ -177,7 +177,7 @@ impl<'a> Pause<'a> {
                 fiber.stack.scan_frames(self.space(), visitor);
             }
         }
-        if scope == Scope::All {
+        if scope != Scope::Young {
             self.scan_fiber_slots(Parked::All, visitor);
         }
     }

@@ -107,6 +107,11 @@ impl HeaderWord {
         Self(self.0 & !(KEPT | AWAITED) | OLD | if has_barriers { WATCHED.into() } else { 0 })
     }
 
+    /// Young again, with an age at which any young collection promotes it.
+    pub fn demoted(self) -> Self {
+        Self(self.0 & !(OLD | WATCHED as u64) | AGE)
+    }
+
     pub fn kept(self, kept: bool) -> Self {
         Self(self.0 & !KEPT | if kept { KEPT } else { 0 })
     }

@@ -94,9 +94,9 @@ impl ObjectRef {
         self.mark_cell().load(Relaxed) & WATCHED != 0
     }
 
-    /// Turns the barrier off for this object, and says whether it was on.
+    /// Turns the barrier off for this object, after what was read of it, and says whether it was on.
     pub fn unwatch(self) -> bool {
-        self.mark_cell().fetch_and(!WATCHED, Relaxed) & WATCHED != 0
+        self.mark_cell().fetch_and(!WATCHED, AcqRel) & WATCHED != 0
     }
 
     pub fn watch(self) {

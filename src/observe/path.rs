@@ -83,6 +83,10 @@ impl<'a> Reachable<'a> {
         self.0.reached.contains_key(&object)
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = ObjectRef> {
+        self.0.reached.keys().copied()
+    }
+
     /// After the remark has finished, every object that was found must still be live.
     pub fn check(&self) -> Result<()> {
         match self.0.reached.keys().filter(|object| !self.0.space.live.get(object.address())).min()

@@ -52,15 +52,20 @@ pub struct Stats {
     pub metaspace_used: u64,
     pub klasses_loaded: u64,
     pub klasses_unloaded: u64,
-    /// A concurrent cycle's initial marks and remarks, and their time.
+    /// CMS's initial marks, and the remarks of CMS and G1; and their time.
     pub cycle_pauses: u64,
     pub cycle_pause_ns: u64,
-    /// The concurrent cycles that finished marking.
+    /// The concurrent cycles that have started, and those that have finished marking.
+    pub cycles_started: u64,
     pub cycles: u64,
     /// The full collections that were needed because a cycle did not make room in time.
     pub concurrent_mode_failures: u64,
     /// The steps of a cycle that allocating threads took because it was behind.
     pub assists: u64,
+    /// The young collections that also evacuated old regions.
+    pub mixed_collections: u64,
+    /// The memory that the remembered sets of the regions that are still to be evacuated take.
+    pub remembered_set_bytes: u64,
 }
 
 impl Stats {
@@ -71,7 +76,9 @@ impl Stats {
     pub(crate) fn record(&mut self, event: &Event) {
         let nanoseconds = event.duration.as_nanos() as u64;
         let (count, total) = match event.request.depth {
-            Depth::Young => (&mut self.young_collections, &mut self.young_pause_ns),
+            Depth::Young | Depth::Mixed | Depth::ConcurrentStart => {
+                (&mut self.young_collections, &mut self.young_pause_ns)
+            }
             Depth::InitialMark | Depth::Remark => {
                 (&mut self.cycle_pauses, &mut self.cycle_pause_ns)
             }
@@ -80,6 +87,8 @@ impl Stats {
         *count += 1;
         *total += nanoseconds;
         self.longest_pause_ns = self.longest_pause_ns.max(nanoseconds);
+        self.mixed_collections += u64::from(event.request.depth == Depth::Mixed);
+        self.cycles_started += u64::from(event.request.depth.starts_cycle());
         self.promoted += event.outcome.promoted as u64;
         self.cycles +=
             u64::from(event.request.depth == Depth::Remark && event.outcome.ended_marking);

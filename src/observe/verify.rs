@@ -4,6 +4,7 @@
 //! 2. Every reference in a root, a weak table or an object must be to such an object.
 //! 3. Every reference to a young object from an old one must be in the remembered set, and there
 //!    must be none from a fiber that young collections skip.
+//!    So must a reference to a candidate for evacuation be, once its holder has been scanned.
 //! 4. Every logged slot must be a slot of an old object, in a listed card.
 //! 5. Only locals may refer to an object on a stack.
 //! 6. A word that no reference map covers, and that holds an object's address, earns a warning.
@@ -13,7 +14,7 @@ use crate::error::{Result, ensure, warn};
 use crate::mutator::{Parked, Pause, RootVisitor, Source};
 use crate::object::{Klass, ObjectRef, Slot, SlotVisitor, WORD};
 use crate::registry::{Scope, WeakPhase};
-use crate::space::{CARD, Decoder, Kind, REGION_SIZE, Region, Space};
+use crate::space::{CARD, Decoder, Entry, Kind, REGION_SIZE, Region, Space, WHOLE};
 use hashbrown::{HashMap, HashSet};
 use std::cell::OnceCell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,8 +24,14 @@ pub fn verify(pause: &Pause, check_maps: bool) -> Result<()> {
     let space = pause.space();
     let mut locals = Locals::default();
     pause.scan_roots(Scope::All, &mut locals);
-    let verifier =
-        Verifier { pause, space, decoder: space.decoder(), locals, reachable: OnceCell::new() };
+    let verifier = Verifier {
+        pause,
+        space,
+        decoder: space.decoder(),
+        locals,
+        reachable: OnceCell::new(),
+        sets: Sets::new(space),
+    };
     let regions: Vec<_> = space.used_regions().collect();
     regions.iter().try_for_each(|&region| verifier.check_region(region))?;
 
@@ -69,6 +76,31 @@ struct Verifier<'a, 'p> {
     decoder: Decoder<'a>,
     locals: Locals,
     reachable: OnceCell<Reachable<'p>>,
+    sets: Sets,
+}
+
+/// The candidates' remembered sets, and what has yet to be scanned for them.
+struct Sets {
+    entries: HashSet<Entry>,
+    unscanned: HashSet<Region>,
+    callbacks: HashSet<ObjectRef>,
+}
+
+impl Sets {
+    fn new(space: &Space) -> Self {
+        let candidates = space.candidates();
+        Self {
+            entries: candidates.entries().collect(),
+            unscanned: candidates.unscanned.iter().copied().collect(),
+            callbacks: candidates.callbacks.iter().copied().collect(),
+        }
+    }
+
+    fn lack(&self, space: &Space, holder: ObjectRef, place: usize, target: ObjectRef) -> bool {
+        space.entry_for(place, target).is_some_and(|entry| !self.entries.contains(&entry))
+            && !self.unscanned.contains(&Region::containing(place))
+            && !(place & WHOLE != 0 && self.callbacks.contains(&holder))
+    }
 }
 
 impl Verifier<'_, '_> {
@@ -187,12 +219,17 @@ impl Verifier<'_, '_> {
         );
         let mut result = Ok(());
         let mut check = |slot: Slot, from_callback: bool| {
+            let is_unlogged = watched && (from_callback || !self.space.cards.get(slot.address()));
+            let place = if from_callback { address | WHOLE } else { slot.address() };
             let fault = match self.check_slot(slot, Holder::Object(object)) {
-                Ok(Some(young))
-                    if watched
-                        && !young.header().is_old()
-                        && (from_callback || !self.space.cards.get(slot.address())) =>
-                {
+                Ok(Some(old)) if is_unlogged && self.sets.lack(self.space, object, place, old) => {
+                    format!(
+                        "is in no remembered set, so it was written without a write barrier: it would be \
+                     left behind when the object of {} there moves",
+                        self.klass(old)
+                    )
+                }
+                Ok(Some(young)) if is_unlogged && !young.header().is_old() => {
                     format!(
                         "was written without a write barrier: the young object of {} there would be lost",
                         self.klass(young)

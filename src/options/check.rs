@@ -13,6 +13,7 @@ pub(super) fn collector(given: &Given) -> Result<CollectorKind> {
         (given.use_serial, "UseSerialGC", CollectorKind::Serial),
         (given.use_serial_old, "UseSerialOldGC", CollectorKind::Serial),
         (given.use_cms, "UseConcMarkSweepGC", CollectorKind::ConcMarkSweep),
+        (given.use_g1, "UseG1GC", CollectorKind::G1),
         (given.use_mark_sweep, "UseMarkSweepGC", CollectorKind::MarkSweep),
         (given.use_epsilon, "UseEpsilonGC", CollectorKind::Epsilon),
     ];
@@ -76,8 +77,21 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
             "options contradict each other: MinHeapFreeRatio={least} is over MaxHeapFreeRatio={most}"
         );
     }
+    if let (Some(least), Some(most)) = (given.g1_new_percent, given.g1_max_new_percent) {
+        ensure!(
+            least <= most,
+            "options contradict each other: G1NewSizePercent={least} is over G1MaxNewSizePercent={most}"
+        );
+    }
+    if let Some(size) = given.g1_region_size {
+        ensure!(
+            size.is_power_of_two(),
+            "option G1HeapRegionSize={} is not a power of two",
+            size_text(size)
+        );
+    }
     let (moving, parallel) = match collector {
-        CollectorKind::Parallel | CollectorKind::ConcMarkSweep => (true, true),
+        CollectorKind::Parallel | CollectorKind::ConcMarkSweep | CollectorKind::G1 => (true, true),
         CollectorKind::Serial => (true, false),
         CollectorKind::MarkSweep => (false, true),
         CollectorKind::Epsilon => (false, false),
@@ -92,7 +106,24 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
     );
 
     // Each row: a setting, whether it holds, and the groups or options that it leaves idle.
-    let without_effect: [(&str, bool, &[&str]); 9] = [
+    let is_g1 = collector == CollectorKind::G1;
+    let without_effect: &[(&str, bool, &[&str])] = &[
+        ("any collector but -XX:+UseG1GC", !is_g1, &["G1", "G1's mixed collections"]),
+        (
+            "any collector but -XX:+UseConcMarkSweepGC or -XX:+UseG1GC",
+            !is_g1 && collector != CollectorKind::ConcMarkSweep,
+            &["CMS and G1"],
+        ),
+        (
+            "NewSize or NewRatio",
+            given.new_size.or(given.new_ratio).is_some(),
+            &["G1NewSizePercent"],
+        ),
+        (
+            "MaxNewSize or NewRatio",
+            given.max_new_size.or(given.new_ratio).is_some(),
+            &["G1MaxNewSizePercent"],
+        ),
         (
             "any collector but -XX:+UseConcMarkSweepGC",
             collector != CollectorKind::ConcMarkSweep,
@@ -130,12 +161,14 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
                 "TargetSurvivorRatio",
                 "UseCMSCompactAtFullCollection",
                 "CMSFullGCsBeforeCompaction",
+                "G1's mixed collections",
             ],
         ),
+        ("-XX:-UseAdaptiveSizePolicy", given.adaptive == Some(false), &["GCTimeRatio"]),
         (
             "-XX:-UseAdaptiveSizePolicy",
-            given.adaptive == Some(false),
-            &["MaxGCPauseMillis", "GCTimeRatio"],
+            given.adaptive == Some(false) && !is_g1,
+            &["MaxGCPauseMillis"],
         ),
         (
             "-XX:-UseGCOverheadLimit",

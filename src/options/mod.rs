@@ -38,6 +38,7 @@ pub enum CollectorKind {
     Parallel,
     Serial,
     ConcMarkSweep,
+    G1,
     MarkSweep,
     Epsilon,
 }

@@ -38,6 +38,8 @@ options! {
             "Another name for `UseSerialGC`.";
         use_cms: bool = "UseConcMarkSweepGC", Kind::Collector, "off",
             "The same young generation, with the old one marked and swept while the host runs.";
+        use_g1: bool = "UseG1GC", Kind::Collector, "off",
+            "The old generation is marked while the host runs, and compacted a few regions in each pause.";
         use_mark_sweep: bool = "UseMarkSweepGC", Kind::Collector, "off",
             "One generation that never moves. It needs no barriers, and allows `tn_malloc`. If the \
              host chooses it, the environment may choose only it or Epsilon.";
@@ -105,14 +107,16 @@ options! {
         adaptive: bool = "UseAdaptiveSizePolicy", Kind::Switch, "on",
             "Size the generations toward `MaxGCPauseMillis`, then `GCTimeRatio`, then footprint. \
              With it off, they keep to their ratios and survivors are always copied.";
-        max_pause_millis: usize = "MaxGCPauseMillis", Kind::Count(1, 3_600_000), "none; 3 with CMS",
-            "The goal for young pauses, and for a remark's marking. A full pause follows the live data whatever the goal.";
+        max_pause_millis: usize = "MaxGCPauseMillis", Kind::Count(1, 3_600_000), "none; 3 with CMS, 10 with G1",
+            "The goal for young and mixed pauses, and for a remark's marking. A full pause follows the live data whatever the goal.";
         time_ratio: usize = "GCTimeRatio", Kind::Count(0, 1_000_000), "49",
             "The goal for time outside pauses over time in them.";
     }
-    "CMS" {
+    "CMS and G1" {
         concurrent_threads: usize = "ConcGCThreads", Kind::Count(0, 256), "a quarter of the CPUs",
             "The background threads. With none, allocation and `tn_collect_step` do a cycle's work.";
+    }
+    "CMS" {
         use_par_new: bool = "UseParNewGC", Kind::Switch, "on",
             "Young collections may use helper threads.";
         cms_occupancy: usize = "CMSInitiatingOccupancyFraction", Kind::Count(0, 100), "92",
@@ -131,6 +135,30 @@ options! {
             "A full collection compacts. With it off, only the last resort before failing does.";
         cms_fulls_before_compaction: usize = "CMSFullGCsBeforeCompaction", Kind::Count(0, 1 << 30), "0",
             "The full collections that do not compact, before each one that does.";
+    }
+    "G1" {
+        g1_occupancy: usize = "InitiatingHeapOccupancyPercent", Kind::Count(0, 100), "92; 45 if not adaptive",
+            "Marking starts when this percentage of the capacity is old, if it has not by prediction.";
+        g1_adaptive_ihop: bool = "G1UseAdaptiveIHOP", Kind::Switch, "on",
+            "Start marking by prediction from the promotion rate and the marking speed.";
+        g1_reserve_percent: usize = "G1ReservePercent", Kind::Count(0, 50), "10",
+            "The percentage of the capacity that should still be free when marking ends, for copies.";
+        g1_new_percent: usize = "G1NewSizePercent", Kind::Count(0, 90), "0",
+            "The young generation's least percentage of the capacity. It overrides the pause goal.";
+        g1_max_new_percent: usize = "G1MaxNewSizePercent", Kind::Count(1, 90), "60",
+            "The young generation's greatest percentage of the capacity.";
+    }
+    "G1's mixed collections" {
+        g1_region_size: usize = "G1HeapRegionSize", Kind::Size(64 * K, 32 * M), "256k",
+            "A power of two. Old space is ranked, remembered and evacuated in spans of this size.";
+        g1_live_threshold: usize = "G1MixedGCLiveThresholdPercent", Kind::Count(0, 100), "85",
+            "Each 64k of old space is evacuated only if less than this percentage of it is live.";
+        g1_waste_percent: usize = "G1HeapWastePercent", Kind::Count(0, 100), "5",
+            "The dearest garbage, up to this percentage of the capacity, is not evacuated for.";
+        g1_count_target: usize = "G1MixedGCCountTarget", Kind::Count(1, 1 << 20), "8",
+            "The mixed collections that follow a mark. There are more if the pause goal needs it.";
+        g1_old_threshold: usize = "G1OldCSetRegionThresholdPercent", Kind::Count(0, 100), "10",
+            "The most of the capacity, in percent, that one mixed collection evacuates. It always takes one region.";
     }
     "Allocation buffers" {
         use_tlab: bool = "UseTLAB", Kind::Switch, "on",

@@ -67,12 +67,12 @@ impl Finalizers {
         };
         for list in &mut self.watched {
             list.young.retain(stands);
-            if scope == Scope::All {
+            if scope != Scope::Young {
                 list.old.retain(stands);
             }
         }
         self.cancelled_young = HashMap::new();
-        if scope == Scope::All {
+        if scope != Scope::Young {
             self.cancelled_old = HashMap::new();
         }
     }

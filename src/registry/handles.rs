@@ -77,7 +77,7 @@ impl Handles {
         for chunk in self
             .chunks
             .iter()
-            .filter(|chunk| scope == Scope::All || chunk.may_be_young.load(Relaxed))
+            .filter(|chunk| scope != Scope::Young || chunk.may_be_young.load(Relaxed))
         {
             visitor.slots(chunk.first_slot(), SLOTS);
         }

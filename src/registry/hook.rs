@@ -38,6 +38,10 @@ impl WeakHook {
         *self = Self { function, data: data as usize };
     }
 
+    pub fn is_set(self) -> bool {
+        self.function.is_some()
+    }
+
     pub fn call(self, visitor: &mut dyn SlotVisitor, phase: WeakPhase, young: bool) {
         if let Some(function) = self.function {
             // SAFETY: the promise made to `set`.

@@ -38,7 +38,7 @@ impl Interned {
 
     pub fn sweep(&mut self, scope: Scope, judge: &mut impl Judge) {
         let Self { young, old, .. } = self;
-        if scope == Scope::All {
+        if scope != Scope::Young {
             old.retain(|entry| judge(Slot::of(&mut entry.0)) != Fate::Dead);
             old.shrink_to(2 * old.len(), |entry| entry.1);
         }

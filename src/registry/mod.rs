@@ -33,6 +33,8 @@ use std::sync::{Mutex, MutexGuard};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Young,
+    /// The young generation and some old regions, which any entry may refer to.
+    Mixed,
     All,
 }
 

@@ -35,7 +35,7 @@ impl Pinned {
     pub fn objects(&self, scope: Scope) -> impl Iterator<Item = ObjectRef> {
         self.young
             .keys()
-            .chain((scope == Scope::All).then(|| self.old.keys()).into_iter().flatten())
+            .chain((scope != Scope::Young).then(|| self.old.keys()).into_iter().flatten())
             .copied()
     }
 

@@ -20,7 +20,7 @@ impl<T: Copy> Watchlist<T> {
     /// Takes out the items whose objects are dead.
     pub fn sweep(&mut self, scope: Scope, judge: &mut impl Judge, mut dead: impl FnMut(usize, T)) {
         let Self { young, old } = self;
-        if scope == Scope::All {
+        if scope != Scope::Young {
             old.retain_mut(|(word, item)| {
                 let alive = judge(Slot::of(word)) != Fate::Dead;
                 if !alive {
@@ -38,7 +38,7 @@ impl<T: Copy> Watchlist<T> {
             }
             fate == Fate::Young
         });
-        if scope == Scope::All {
+        if scope != Scope::Young {
             [young, old].into_iter().for_each(|list| list.shrink_to(2 * list.len()));
         }
     }

@@ -105,12 +105,13 @@ impl Eden {
         insist: bool,
     ) -> Option<()> {
         self.claim(REGION_SIZE, insist).then_some(())?;
-        let before = holes.bytes();
         let region = self.take_region(space, |supply, frugal| {
             supply.take(space, Purpose::Eden, wants_holes && frugal, usize::MAX)
         });
-        region.inspect(|&region| holes.sweep(space, region));
-        let usable = holes.bytes() - before;
+        let usable = region.map_or(0, |region| holes.sweep(space, region));
+        if let Some(region) = region.filter(|_| !wants_holes || usable != REGION_SIZE) {
+            space.supply().note_uptake(space, region, usable, wants_holes);
+        }
         self.unclaim(REGION_SIZE - usable);
         region.map(|region| space.regions.set_barren(region, usable < REGION_SIZE - NEARLY_FULL))
     }

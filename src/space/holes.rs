@@ -10,6 +10,8 @@ const MIN_HOLE: usize = 32;
 const BIG_HOLE: usize = 256;
 /// With this much in holes that were too small, an allocator stops asking for more of them.
 const HOARD: usize = 4 * REGION_SIZE;
+/// So it does after this many regions in a row that had none big enough.
+const MOST_FUTILE_SWEEPS: usize = 8;
 /// An object up to this size is expected to fit most holes.
 const SMALL_OBJECT: usize = 256;
 
@@ -84,11 +86,13 @@ impl Holes {
         bytes: usize,
         mut next_region: impl FnMut(&mut Self, bool) -> Option<()>,
     ) -> Option<Span> {
+        let mut sweeps = 0;
         loop {
             if let Some(hole) = self.take(bytes) {
                 return Some(hole);
             }
-            next_region(self, self.bytes < HOARD)?;
+            next_region(self, self.bytes < HOARD && sweeps < MOST_FUTILE_SWEEPS)?;
+            sweeps += 1;
         }
     }
 
@@ -107,9 +111,9 @@ impl Holes {
         bytes > SMALL_OBJECT && self.classes & !(u64::MAX << size_class(bytes)) != 0
     }
 
-    /// Adds the holes of a region that the caller owns. Finding small ones means reading most of
-    /// the live objects, so it is skipped when the big ones have most of the free bytes.
-    pub fn sweep(&mut self, space: &Space, region: Region) {
+    /// Adds the holes of a region that the caller owns, and returns their bytes. Finding small ones
+    /// means reading most of the live objects, so it is skipped when the big ones have most of that.
+    pub fn sweep(&mut self, space: &Space, region: Region) -> usize {
         let (before, free) = (self.bytes, REGION_SIZE - space.regions.live_bytes(region));
         space.each_hole(region, BIG_HOLE, |hole| self.put(hole));
         let enough = self.bytes - before >= free / 4 * 3;
@@ -121,6 +125,7 @@ impl Holes {
                 }
             });
         }
+        self.bytes - before
     }
 }
 
@@ -208,7 +213,8 @@ impl Lab {
     pub fn allocate_old(&mut self, space: &Space, bytes: usize, limit: usize) -> Option<Span> {
         let memory = self.allocate(bytes, |holes, frugal| {
             let region = space.supply().take(space, Purpose::Old, frugal, limit)?;
-            holes.sweep(space, region);
+            let usable = holes.sweep(space, region);
+            space.supply().note_uptake(space, region, usable, frugal);
             Some(())
         })?;
         space.regions.add_live_bytes(Region::containing(memory.start()), bytes as isize);

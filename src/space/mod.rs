@@ -13,6 +13,7 @@
 
 mod bitmap;
 mod blocks;
+mod candidates;
 mod decode;
 mod eden;
 mod hash;
@@ -21,19 +22,21 @@ mod lookup;
 mod pool;
 mod region;
 mod remembered;
+mod snapshot;
 mod supply;
 mod table;
 mod turns;
 
 pub use bitmap::{Bitmap, CARD};
 pub use blocks::{BLOCK_LISTS, FREED, REGISTERED, UNCOLLECTABLE, block_list};
+pub use candidates::{Candidates, Entry, Group, WHOLE};
 pub use decode::Decoder;
 pub use eden::Eden;
 pub use holes::{Holes, Lab};
 pub use lookup::{Candidate, Locator};
 pub use region::{Kind, LARGE_OBJECT, PARSE_STRIDE, REGION_SIZE, Region, Regions};
 pub use remembered::Remembered;
-pub use supply::{Purpose, Supply};
+pub use supply::{Purpose, Supply, Uptake};
 
 use crate::error::{Result, ensure};
 use crate::object::{Codec, Encoding, KlassTable, Klasses};
@@ -74,6 +77,8 @@ pub struct Space {
     free_cells: Mutex<Vec<Vec<blocks::Batch>>>,
     /// What no running thread holds of the remembered set.
     pub remembered: Mutex<Remembered>,
+    pub snapshot: snapshot::Snapshot,
+    candidates: Mutex<Candidates>,
     /// The bytes of old objects, live or not yet found dead.
     pub old_bytes: AtomicUsize,
     /// How far objects that are born old may take `old_bytes` before a collection.
@@ -130,6 +135,8 @@ impl Space {
             supply: Mutex::default(),
             pretenured: Mutex::default(),
             remembered: Mutex::default(),
+            snapshot: Default::default(),
+            candidates: Mutex::default(),
             old_bytes: AtomicUsize::new(0),
             old_limit: AtomicUsize::new(0),
             flexible: AtomicBool::new(false),
@@ -186,6 +193,12 @@ impl Space {
             .filter(|&region| self.regions.kind(region) != Kind::Free)
     }
 
+    /// The bytes of those `regions`, and large objects that start in them, that have live bytes.
+    pub fn footprint_of(&self, regions: &[(Region, u32)]) -> usize {
+        let occupied = regions.iter().filter(|(_, live)| *live != 0);
+        occupied.map(|&(region, _)| self.regions.run_length(region) * REGION_SIZE).sum()
+    }
+
     #[inline(always)]
     pub fn klasses(&self) -> Klasses<'_> {
         self.klass_table.klasses()
@@ -204,6 +217,11 @@ impl Space {
 
     pub fn supply(&self) -> MutexGuard<'_, Supply> {
         self.supply.lock().unwrap()
+    }
+
+    /// Comes before `supply` for a thread that needs both.
+    pub fn candidates(&self) -> MutexGuard<'_, Candidates> {
+        self.candidates.lock().unwrap()
     }
 
     pub fn old_bytes(&self) -> usize {

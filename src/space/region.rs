@@ -15,7 +15,7 @@ pub const LARGE_OBJECT: usize = REGION_SIZE / 2;
 pub const PARSE_STRIDE: usize = REGION_SIZE / 8;
 
 /// A region, by its first address.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Region(usize);
 
 impl Region {
@@ -63,12 +63,16 @@ pub enum Kind {
     LargeOld,
     /// A later region of any large object.
     LargeTail,
+    /// Old, and waiting for a mixed collection. No allocator is given it.
+    Candidate,
     /// Survivors that the collection under way has copied.
     ToSpace,
     /// Eden or survivor space: its holes have been allocated into.
     Young,
     /// Holds young objects that stayed in place; its holes have not been allocated into.
     Retained,
+    /// A candidate that the collection under way has made young again.
+    Evacuating,
     LargeYoung,
 }
 
@@ -94,6 +98,10 @@ struct Facts {
     /// Whether eden found too few usable holes for it to be swept again before the next mark.
     barren: AtomicBool,
     has_uncollectable: AtomicBool,
+    /// Whether evacuating it has been seen to be futile.
+    holds_immovable: AtomicBool,
+    /// See `Candidates`.
+    rank: AtomicU32,
     /// 0, or one more than the list of the blocks that it holds.
     block_list: AtomicU8,
     /// Changes each time the region is freed.
@@ -192,6 +200,23 @@ impl Regions {
         self.facts.at(region.0).has_uncollectable.store(any, Relaxed);
     }
 
+    pub fn holds_immovable(&self, region: Region) -> bool {
+        self.facts.at(region.0).holds_immovable.load(Relaxed)
+    }
+
+    pub fn set_holds_immovable(&self, region: Region) {
+        self.facts.at(region.0).holds_immovable.store(true, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn rank(&self, region: Region) -> usize {
+        self.facts.at(region.0).rank.load(Relaxed) as usize
+    }
+
+    pub(super) fn set_rank(&self, region: Region, rank: usize) {
+        self.facts.at(region.0).rank.store(rank as u32, Relaxed);
+    }
+
     /// Which blocks the region holds, if any: a list, or `LARGE_BLOCK`.
     #[inline(always)]
     pub fn block_list(&self, region: Region) -> Option<usize> {
@@ -240,6 +265,7 @@ impl Regions {
         self.set_live_bytes(region, 0);
         self.set_barren(region, false);
         self.set_block_list(region, None);
+        self.facts.at(region.0).holds_immovable.store(false, Relaxed);
         self.facts.at(region.0).epoch.store(self.epoch(region).wrapping_add(1), Relaxed);
     }
 }

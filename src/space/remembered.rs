@@ -30,6 +30,15 @@ impl Remembered {
         }
     }
 
+    /// `log_slot`, when no other thread can be logging.
+    #[inline(always)]
+    pub fn log_slot_alone(&mut self, space: &Space, slot: usize) {
+        if space.cards.word(slot).load(Relaxed) == 0 {
+            self.cards.push(slot / CARD * CARD);
+        }
+        space.cards.set::<false>(slot);
+    }
+
     pub fn log_object(&mut self, object: ObjectRef) {
         if object.unwatch() {
             self.objects.push(object);

@@ -32,6 +32,16 @@ pub struct Supply {
     with_cells: Vec<Vec<Region>>,
     /// The free bytes in all those lists.
     hole_bytes: usize,
+    /// What allocators have made of the holes since the collector last took this.
+    pub uptake: Uptake,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Uptake {
+    /// The bytes of usable holes in the regions that were taken for them.
+    pub taken: usize,
+    /// The bytes of other regions that were taken because the holes on offer were too small.
+    pub shunned: usize,
 }
 
 impl Supply {
@@ -84,6 +94,21 @@ impl Supply {
         Some(region)
     }
 
+    /// Records that sweeping `region` gave `usable` bytes to an allocator that was `wanting` holes.
+    pub(super) fn note_uptake(
+        &mut self,
+        space: &Space,
+        region: Region,
+        usable: usize,
+        wanting: bool,
+    ) {
+        if space.regions.live_bytes(region) > NEARLY_EMPTY {
+            self.uptake.taken += usable;
+        } else if !wanting && !self.holey.is_empty() {
+            self.uptake.shunned += usable;
+        }
+    }
+
     /// A region with free cells for `list`. A poisoning heap reuses one only when `frugal`.
     pub(super) fn take_for_blocks(
         &mut self,
@@ -128,6 +153,10 @@ impl Supply {
             self.hole_bytes -= REGION_SIZE - space.regions.live_bytes(region);
         }
         std::mem::take(&mut self.young)
+    }
+
+    pub fn young(&self) -> &[Region] {
+        &self.young
     }
 
     pub fn has_no_young(&self) -> bool {
@@ -258,7 +287,10 @@ impl Space {
 
     fn record_born_old(&self, object: ObjectRef, bytes: usize) {
         object.set_header(object.header().tenured());
-        fence(Release); // A cycle that sees the bit reads the header.
+        if self.snapshot.is_active() {
+            self.marks.set::<true>(object.address());
+        }
+        fence(Release); // A cycle that sees the live bit reads the header and the mark.
         self.live.set::<false>(object.address());
         self.old_bytes.fetch_add(bytes, Relaxed);
     }

@@ -3,6 +3,7 @@
 mod compact;
 mod mark;
 mod pins;
+pub mod rebuild;
 mod scavenge;
 mod sweep;
 mod tasks;
@@ -10,8 +11,8 @@ mod weak;
 mod workers;
 
 pub use compact::compact;
-pub use mark::{Background, Marked, Phase, mark};
+pub use mark::{Background, Cycle, Marked, Phase, can_snapshot, mark};
 pub use pins::Pins;
-pub use scavenge::{AgeTable, Retained, ScavengePlan, Scavenged, scavenge};
+pub use scavenge::{AgeTable, Marking, Retained, ScavengePlan, Scavenged, scavenge};
 pub use sweep::{settle_all, sweep_regions};
 pub use workers::Workers;

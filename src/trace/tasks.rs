@@ -41,6 +41,8 @@ pub const SLICE: Task = 2;
 pub const CALLBACK: Task = 3;
 /// An old object that may have changed since a marking cycle scanned it.
 pub const RESCAN: Task = 5;
+/// An object that a mutator has marked, and done no more for.
+pub const SHADED: Task = 6;
 
 pub trait Tracer {
     fn stack(&mut self) -> &mut Vec<Task>;

@@ -27,7 +27,10 @@ pub trait Leader<'a>: Tracer {
     fn take_found(&mut self) -> Found<'a>;
 
     /// The barrier for an old object whose slots weak processing has updated or rewritten.
-    fn wrote(&mut self, object: ObjectRef, holds_young: bool);
+    fn wrote(&mut self, _object: ObjectRef, _holds_young: bool) {}
+
+    /// The barrier for a word that weak processing is moving from an old object to a newer one.
+    fn displaces(&mut self, _word: usize) {}
 }
 
 #[derive(Clone, Copy)]
@@ -139,7 +142,7 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
         if survivor != object {
             slot.redirect(word, object, survivor.address());
         }
-        if self.scope == Scope::Young && self.space.is_young(survivor) {
+        if self.scope != Scope::All && self.space.is_young(survivor) {
             Fate::Young
         } else {
             Fate::Old
@@ -227,6 +230,7 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
         let link = Reference::link(reference.object());
         let Some(queue) = self.decoder.decode::<true>(link.load()) else { return };
         let first = Reference::link(queue);
+        self.leader.displaces(first.load());
         link.store(first.load());
         first.store(self.space.encode(reference.object()));
         self.remember_for(queue, [first]);
@@ -241,7 +245,7 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
     }
 
     fn remember_for<const N: usize>(&mut self, holder: ObjectRef, slots: [Slot; N]) {
-        if self.scope == Scope::Young && holder.header().is_old() {
+        if self.scope != Scope::All && holder.header().is_old() {
             self.leader.wrote(holder, slots.iter().any(|slot| self.decoder.is_young(slot.load())));
         }
     }

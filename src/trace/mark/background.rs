@@ -1,6 +1,6 @@
 //! Who takes a cycle's steps: background threads, and allocating threads when those fall behind.
 
-use super::Cycle;
+use super::{Cycle, Phase};
 use crate::error::without_unwinding;
 use crate::mutator::Pause;
 use crate::os;
@@ -71,7 +71,7 @@ impl Background {
     pub unsafe fn wake(self: &Arc<Self>, pause: &Pause, per_kib: usize) {
         self.due.0.store(self.cycle.progress(), Relaxed);
         self.due.1.store(per_kib, Relaxed);
-        if self.cycle.phase() == super::Phase::Idle {
+        if self.cycle.phase() == Phase::Idle {
             return;
         }
         let (mut threads, space) =
@@ -103,10 +103,11 @@ impl Background {
             if space.turns.for_step(|| self.step(space, STEP)) == Some(true) {
                 continue;
             }
-            let phase = self.cycle.phase();
-            if phase == super::Phase::Idle
-                || phase == super::Phase::AbortablePreclean && self.cycle.awaits_remark()
-            {
+            let is_last_phase = matches!(
+                self.cycle.phase(),
+                Phase::Idle | Phase::AbortablePreclean | Phase::Evacuate
+            );
+            if is_last_phase && self.cycle.awaits_pause(space) {
                 drop(self.called.wait_while(self.calls.lock().unwrap(), |calls| *calls == seen));
             } else {
                 std::thread::sleep(NAP);
@@ -140,7 +141,7 @@ impl Background {
             }
             if self.step(space, ASSIST_STEP) {
                 self.assists.fetch_add(1, Relaxed);
-            } else if self.cycle.phase() == super::Phase::Idle || self.cycle.awaits_remark() {
+            } else if self.cycle.awaits_pause(space) {
                 return self.due.1.store(0, Relaxed);
             } else {
                 std::thread::yield_now(); // To whoever has the work.

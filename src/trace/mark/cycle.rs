@@ -2,29 +2,33 @@
 //!
 //! 1. Marks go in a bitmap of their own, so the live one still says what an address may refer to.
 //!    A cycle marks only old objects, which neither move nor die until it is over.
-//! 2. The initial mark and the remark each come with the young generation empty, so the roots are
-//!    all that they have to look at.
-//! 3. In between, each young collection hands over all that has changed: the objects that it
+//! 2. It starts straight after a young collection, and its remark comes with nothing young.
+//! 3. In between it keeps up with the host in one of two ways. It can mark a snapshot: see
+//!    `Snapshot`. Or each young collection hands it all that has changed: the objects that it
 //!    promoted, what the logged slots now hold, and the objects that were logged whole. That is
-//!    incremental update, and it is why a young collection may clear a card.
+//!    incremental update. It is more work, but needs no barrier where roots or callbacks can be
+//!    scanned again.
 //! 4. Any thread takes a step: some tasks from one shared stack. No step overlaps a pause.
 //! 5. Trace callbacks wait for a remark. One that outruns its deadline gives its work back, and
 //!    marking goes on.
 //! 6. A remark that finishes swaps the two bitmaps, and from then on the dead cannot be seen. It
 //!    takes every region from the allocators; sweeping gives them back, and resetting clears the
 //!    other bitmap.
+//! 7. If some regions were chosen for evacuation instead, steps go on to build their remembered
+//!    sets, and the cycle lasts until the last of them is gone.
 
 use super::Marked;
+use super::baseline::Baseline;
 use super::marker::{Context, Marker, Results};
 use crate::mutator::Pause;
 use crate::object::Reference;
 use crate::registry::Scope;
-use crate::space::{Region, Space};
+use crate::space::{Candidates, Kind, Region, Space};
 use crate::trace::sweep::withdraw_regions;
-use crate::trace::tasks::{CALLBACK, TAG, Task, Tracer, drain};
+use crate::trace::tasks::{CALLBACK, SHADED, TAG, Task, Tracer, drain};
 use crate::trace::weak::trace_to_end;
 use crate::trace::workers::Scratch;
-use crate::trace::{Pins, Workers};
+use crate::trace::{Marking, Pins, Workers, rebuild};
 use std::mem::take;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
@@ -46,6 +50,9 @@ pub enum Phase {
     AbortablePreclean,
     Sweep,
     Reset,
+    Rebuild,
+    /// Mixed collections, between which steps file what young collections have found.
+    Evacuate,
 }
 
 impl Phase {
@@ -66,6 +73,8 @@ struct State {
     discovered: Vec<Reference>,
     undecided: Vec<Reference>,
     soft_cutoff: usize,
+    /// While it is marking a snapshot.
+    baseline: Option<Baseline>,
     marked: Marked,
     /// The threads that are in a marking step.
     busy: usize,
@@ -80,6 +89,11 @@ impl State {
         let start = self.phase_start.replace(now).filter(|_| self.phase != Phase::Idle);
         self.ended.extend(start.map(|start| (self.phase, now - start)));
         (self.phase, self.done) = (phase, 0);
+    }
+
+    fn take_shaded(&mut self, space: &Space) {
+        self.greys
+            .extend(space.snapshot.shaded().drain(..).map(|object| object.address() | SHADED));
     }
 
     fn absorb(&mut self, mut results: Results) {
@@ -116,18 +130,33 @@ impl Cycle {
         self.state().phase
     }
 
-    /// The bytes that this cycle has marked.
+    /// The bytes that this cycle has marked; or, after its remark, scanned for remembered sets.
     pub fn progress(&self) -> usize {
         self.progress.load(Relaxed)
     }
 
-    /// Whether marking has done all that it can outside a pause.
-    pub fn awaits_remark(&self) -> bool {
+    /// Whether it has done all that it can outside a pause.
+    pub fn awaits_pause(&self, space: &Space) -> bool {
         let state = self.state();
-        state.phase.is_marking()
-            && state.greys.is_empty()
-            && state.discovered.is_empty()
-            && state.busy == 0
+        match state.phase {
+            Phase::Idle | Phase::Evacuate => true,
+            Phase::Sweep | Phase::Reset | Phase::Rebuild => false,
+            _ => {
+                state.greys.is_empty()
+                    && state.discovered.is_empty()
+                    && state.busy == 0
+                    && space.snapshot.shaded().is_empty()
+            }
+        }
+    }
+
+    pub fn marking(&self) -> Marking {
+        let state = self.state();
+        match state.baseline {
+            Some(_) => Marking::Snapshot,
+            None if state.phase.is_marking() => Marking::Updates,
+            None => Marking::No,
+        }
     }
 
     pub fn take_ended_phases(&self) -> Vec<(Phase, Duration)> {
@@ -139,13 +168,16 @@ impl Cycle {
         self.state().greys.append(&mut greys);
     }
 
-    /// The initial mark. The cycle must be idle, and nothing young.
-    pub fn start(&self, pause: &Pause, soft_cutoff: usize) {
-        let context = Context::new(pause.space(), true);
+    /// The cycle must be idle, and eden empty. Only a snapshot may start with survivors.
+    pub fn start(&self, pause: &Pause, soft_cutoff: usize, marking: Marking) {
+        let (space, context) = (pause.space(), Context::new(pause.space(), true));
         let mut leader = self.marker(&context, 0);
         leader.add_roots(pause, &Pins::find(pause, Scope::All));
+        let baseline = (marking == Marking::Snapshot).then(|| Baseline::take(space, &mut leader));
         leader.finish();
+        space.snapshot.set_active(baseline.is_some());
         let mut state = self.state();
+        state.baseline = baseline;
         (state.marked, state.soft_cutoff) = (Marked::default(), soft_cutoff);
         self.progress.store(0, Relaxed);
         state.absorb(context.take_results());
@@ -167,6 +199,7 @@ impl Cycle {
         let context = Context::new(space, true);
         let new_marker = |index| self.marker(&context, index);
         let mut leader = new_marker(0);
+        state.take_shaded(space);
         leader.stack().append(&mut state.greys);
         leader.stack().append(&mut state.callbacks);
         leader.add_roots(pause, &Pins::find(pause, Scope::All));
@@ -182,6 +215,9 @@ impl Cycle {
         self.progress.store(state.marked.bytes, Relaxed);
         state.marked.soft_stamps.append(&mut soft_stamps?);
 
+        let baseline = state.baseline.take();
+        state.marked.bytes += baseline.as_ref().map_or(0, |baseline| baseline.growth(space));
+        space.snapshot.set_active(false);
         space.live.swap(&space.marks);
         space.old_bytes.store(state.marked.bytes, Relaxed);
         let scratch: Vec<_> = self
@@ -191,12 +227,36 @@ impl Cycle {
             .collect();
         let live_bytes = |region: Region| {
             let index = region.index(space.reserved().start);
-            (region, scratch.iter().filter_map(|counts| counts.get(index)).sum())
+            let newer = baseline.as_ref().map_or(0, |baseline| baseline.growth_in(space, region));
+            (region, newer + scratch.iter().filter_map(|counts| counts.get(index)).sum::<u32>())
         };
         state.regions = withdraw_regions(pause, workers).into_iter().map(live_bytes).collect();
         space.sweeping.store(true, Relaxed);
         state.enter(Phase::Sweep);
         Some(take(&mut state.marked))
+    }
+
+    /// Just after the remark, lets `choose` keep some regions from the sweep. It is given each
+    /// region in use, highest first, with its live bytes.
+    pub fn choose_candidates(
+        &self,
+        pause: &Pause,
+        choose: impl FnOnce(&[(Region, u32)]) -> Option<Candidates>,
+    ) {
+        if let Some(candidates) = choose(&self.state().regions) {
+            *pause.space().candidates() = candidates;
+            self.progress.store(0, Relaxed);
+        }
+    }
+
+    /// Ends the cycle if it is waiting for candidates to go, and none is left.
+    pub fn end_if_evacuated(&self, space: &Space) {
+        let mut state = self.state();
+        let mut candidates = space.candidates();
+        if matches!(state.phase, Phase::Rebuild | Phase::Evacuate) && candidates.is_empty() {
+            candidates.drop_all(space);
+            state.enter(Phase::Idle);
+        }
     }
 
     /// Says whether there was any sweeping left.
@@ -205,13 +265,23 @@ impl Cycle {
         state.phase == Phase::Sweep && Self::sweep(&mut state, pause.space(), usize::MAX)
     }
 
-    /// Ends the cycle now: a sweep is finished, and marking is thrown away.
-    pub fn abandon(&self, pause: &Pause) {
-        let (space, mut state) = (pause.space(), self.state());
+    pub fn finish_resetting(&self, pause: &Pause) {
+        let mut state = self.state();
         while matches!(state.phase, Phase::Sweep | Phase::Reset) {
-            Self::sweep(&mut state, space, usize::MAX);
+            Self::sweep(&mut state, pause.space(), usize::MAX);
+        }
+    }
+
+    /// Ends the cycle now: a sweep is finished, and marking and candidates are thrown away.
+    pub fn abandon(&self, pause: &Pause) {
+        self.finish_resetting(pause);
+        let (space, mut state) = (pause.space(), self.state());
+        space.candidates().drop_all(space);
+        if matches!(state.phase, Phase::Rebuild | Phase::Evacuate) {
+            state.enter(Phase::Idle);
         }
         if state.phase.is_marking() {
+            space.snapshot.set_active(false);
             *state = State { ended: take(&mut state.ended), ..State::default() };
             space.used_regions().for_each(|region| space.marks.clear_cards(region.range()));
             self.scratch.iter().for_each(|scratch| scratch.lock().unwrap().live_bytes = Vec::new());
@@ -228,7 +298,8 @@ impl Cycle {
             Phase::Sweep | Phase::Reset => {
                 return Self::sweep(&mut state, space, quota.div_ceil(REGION_COST));
             }
-            _ => {}
+            Phase::Rebuild | Phase::Evacuate => return self.rebuild(state, space, quota),
+            _ => state.take_shaded(space),
         }
         let Some(scratch) = self.scratch.iter().find_map(|scratch| scratch.try_lock().ok()) else {
             return false;
@@ -269,6 +340,21 @@ impl Cycle {
         true
     }
 
+    fn rebuild(&self, mut state: MutexGuard<State>, space: &Space, quota: usize) -> bool {
+        state.busy += 1;
+        drop(state);
+        let scanned = rebuild::step(space, quota);
+        self.progress.fetch_add(scanned.unwrap_or(0), Relaxed);
+        let mut state = self.state();
+        state.busy -= 1;
+        if scanned.is_none() && state.busy == 0 && state.phase == Phase::Rebuild {
+            state.enter(Phase::Evacuate);
+        }
+        drop(state);
+        self.end_if_evacuated(space);
+        scanned.is_some()
+    }
+
     fn sweep(state: &mut State, space: &Space, most: usize) -> bool {
         let batch = &state.regions[state.done..];
         let batch = &batch[..batch.len().min(most)];
@@ -278,14 +364,20 @@ impl Cycle {
             for &(region, live_bytes) in batch {
                 space.regions.set_live_bytes(region, live_bytes as usize);
                 space.regions.set_barren(region, false);
-                supply.settle(space, region, false);
+                if space.regions.kind(region) != Kind::Candidate {
+                    supply.settle(space, region, false);
+                }
             }
         } else {
             batch.iter().for_each(|(region, _)| space.marks.clear_cards(region.range()));
         }
         if state.done == state.regions.len() {
             space.sweeping.store(false, Relaxed);
-            state.enter(if state.phase == Phase::Sweep { Phase::Reset } else { Phase::Idle });
+            state.enter(match state.phase {
+                Phase::Sweep => Phase::Reset,
+                _ if space.candidates().is_empty() => Phase::Idle,
+                _ => Phase::Rebuild,
+            });
         }
         true
     }

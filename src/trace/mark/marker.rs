@@ -16,12 +16,11 @@ use crate::space::{
 };
 use crate::trace::Pins;
 use crate::trace::tasks::{
-    self, CALLBACK, Found, RESCAN, SLICE, TAG, Task, Tracer, prefetch_object,
+    self, CALLBACK, Found, RESCAN, SHADED, SLICE, TAG, Task, Tracer, prefetch_object,
 };
 use crate::trace::weak::Leader;
 use crate::trace::workers::Scratch;
 use std::ops::Range;
-use std::sync::atomic::{Ordering::Acquire, fence};
 use std::sync::{Mutex, MutexGuard};
 
 /// What markers hand in.
@@ -97,6 +96,12 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
         pause.scan_roots(Scope::All, &mut |slot: Slot| self.push_unmarked(slot));
     }
 
+    /// Stacks all that an object refers to, however weakly.
+    pub fn add_referents(&mut self, object: ObjectRef) {
+        let klass = self.klasses.of(object.header());
+        klass.each_slot(object, 0..usize::MAX, |slot| self.push(slot.load()));
+    }
+
     /// Stacks what the owned klasses hold, of those that are known to be live by now.
     pub fn add_live_klasses(&mut self, pause: &Pause) {
         for klass in pause.klasses.borrow().iter() {
@@ -145,15 +150,6 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
         if !self.is_marked(slot) {
             self.push(slot.load());
         }
-    }
-
-    /// Whether an old object starts at `address`, which a cycle cannot take on trust.
-    #[inline(always)]
-    fn is_old_object(&self, address: usize) -> bool {
-        let known = address < self.end && self.space.live.get(address);
-        fence(Acquire); // One that was born old had its header before its bit.
-        // SAFETY: a live bit marks an object.
-        known && unsafe { ObjectRef::at(address) }.header().is_old()
     }
 
     #[inline(always)]
@@ -259,7 +255,9 @@ impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCL
 
     #[inline(always)]
     fn work_on<const SHARED: bool>(&mut self, task: Task) {
-        if (!CYCLE || self.is_old_object(task)) && self.marks.set::<SHARED>(task) {
+        if (!CYCLE || task < self.end && self.space.is_old_object(task))
+            && self.marks.set::<SHARED>(task)
+        {
             // SAFETY: the task was made from a reference.
             self.reach(unsafe { ObjectRef::at(task) });
         }
@@ -278,6 +276,7 @@ impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCL
             // If it is unmarked, it will be scanned when it is marked.
             (RESCAN, _) if !self.marks.get(object.address()) => {}
             (RESCAN, _) => self.scan(object, klass, self.klasses.size_of(object)),
+            (SHADED, _) => self.reach(object),
             (CALLBACK, None) => self.callbacks.push(task),
             (CALLBACK, Some(host)) => {
                 let _one_at_a_time = host.lock().unwrap();
@@ -311,7 +310,4 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Leader<'a> for Marker<'a, GENER
         self.found.append(&mut self.context.results.lock().unwrap().found);
         std::mem::take(&mut self.found)
     }
-
-    // Nothing is young, and what weak processing stores is already marked.
-    fn wrote(&mut self, _: ObjectRef, _: bool) {}
 }

@@ -6,11 +6,13 @@
 //! Nothing is young afterwards, so the remembered set starts empty.
 
 mod background;
+mod baseline;
 mod cycle;
 mod marker;
 
 pub use background::Background;
-pub use cycle::Phase;
+pub use baseline::can_snapshot;
+pub use cycle::{Cycle, Phase};
 
 use super::tasks::Tracer;
 use super::weak::trace_to_end;
@@ -19,7 +21,6 @@ use crate::mutator::Pause;
 use crate::object::Feature;
 use crate::registry::Scope;
 use crate::space::CARD;
-use cycle::Cycle;
 use marker::{Context, Marker};
 
 #[derive(Default)]

@@ -6,25 +6,38 @@
 //!    reaches is copied to survivor space, copied to old space, or kept in place. An object stays
 //!    in place if it is large or immovable, if the plan says so, or if there is no room for a
 //!    copy, so the collection cannot fail.
-//! 4. A slot of an old object that still points to a young one is logged again.
+//! 4. A slot of an old object that still points to a young one is logged again. One that points to
+//!    a candidate for evacuation gets an entry in its remembered set.
 //! 5. Young regions with nothing left in them are freed; the others keep their holes for reuse.
 
+mod mixed;
 mod scavenger;
 
-use super::tasks::{Found, Task, Tracer};
+use super::tasks::{Found, Task, Tracer, drain};
 use super::weak::trace_to_end;
 use super::{Pins, Workers};
 use crate::mutator::Pause;
 use crate::object::{MAX_AGE, ObjectRef, Slot};
 use crate::registry::Scope;
-use crate::space::{Kind, REGION_SIZE, Region, Remembered, Space};
+use crate::space::{Entry, Group, Kind, REGION_SIZE, Region, Remembered, Space};
 use scavenger::Scavenger;
 use std::mem::take;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 /// Bytes, by the age that objects had when the collection found them.
 pub type AgeTable = [usize; MAX_AGE + 1];
+
+/// How the cycle that is marking, if there is one, keeps up with the host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Marking {
+    No,
+    /// It is told of all that has changed.
+    Updates,
+    /// Promoted objects are marked for it.
+    Snapshot,
+}
 
 pub struct ScavengePlan {
     /// An object of this age or more is promoted.
@@ -34,18 +47,25 @@ pub struct ScavengePlan {
     pub in_place: bool,
     /// Promotion takes no empty region once this many bytes of regions are in use.
     pub footprint_limit: usize,
-    /// Whether a cycle is marking, and must be told what has changed.
-    pub marking: bool,
+    pub marking: Marking,
+    /// The old regions to evacuate too.
+    pub old: Vec<Group>,
 }
 
 #[derive(Default)]
 pub struct Scavenged {
     pub stayed_young: AgeTable,
     pub promoted: AgeTable,
+    /// The bytes of old objects that survived, which `promoted` leaves out.
+    pub evacuated: usize,
+    /// The time that followed how much survived, and the rest, which followed the roots and tables.
+    pub tracing_time: Duration,
+    pub fixed_time: Duration,
     /// Whether an object stayed in place for lack of room.
     pub ran_out: bool,
     /// For a cycle that is marking: tasks for all that has changed in old space.
     pub changed: Vec<Task>,
+    entries: Vec<Entry>,
 }
 
 /// The young objects that the last young collection left in place.
@@ -58,6 +78,7 @@ struct Context<'a> {
     plan: &'a ScavengePlan,
     /// The cards that were logged when the pause began.
     cards: Vec<usize>,
+    scope: Scope,
     survivor_room: AtomicUsize,
     /// Held around each trace callback.
     host: Mutex<()>,
@@ -71,13 +92,12 @@ pub fn scavenge(
     retained: &mut Retained,
     plan: &ScavengePlan,
 ) -> Scavenged {
-    let space = pause.space();
+    let (space, start) = (pause.space(), Instant::now());
+    let scope = if plan.old.is_empty() { Scope::Young } else { Scope::Mixed };
     // A fiber's come first, since they must be promoted even if they have other pins.
-    let pins = [
-        (Pins::of_touched_fibers(pause), 0),
-        (Pins::find(pause, Scope::Young), plan.tenuring_threshold),
-    ];
-    let regions = space.supply().take_young(space);
+    let pins =
+        [(Pins::of_touched_fibers(pause), 0), (Pins::find(pause, scope), plan.tenuring_threshold)];
+    let mut regions = space.supply().take_young(space);
     for object in take(&mut retained.0) {
         let region = Region::containing(object.address());
         space.live.clear(object.address());
@@ -85,47 +105,65 @@ pub fn scavenge(
             .regions
             .add_live_bytes(region, -(space.klasses().size_of(object).min(REGION_SIZE) as isize));
     }
-    let Remembered { cards, objects } = take(&mut *space.remembered.lock().unwrap());
+    let (mut remembered, demotion_start) =
+        (take(&mut *space.remembered.lock().unwrap()), Instant::now());
+    if scope == Scope::Mixed {
+        mixed::demote(space, &plan.old, &mut remembered);
+        regions.extend(plan.old.iter().flat_map(|group| &group.regions));
+    }
+    let (Remembered { cards, objects }, demotion_time) = (remembered, demotion_start.elapsed());
     let context = Context {
         space,
         plan,
         cards,
+        scope,
         survivor_room: AtomicUsize::new(plan.survivor_capacity),
         host: Mutex::default(),
         found: Mutex::default(),
         results: Mutex::default(),
     };
-    match space.decoder().checking().is_general() {
+    let drain_time = match space.decoder().checking().is_general() {
         true => trace::<true>(pause, workers, &context, &pins, &objects),
         false => trace::<false>(pause, workers, &context, &pins, &objects),
-    }
-    let (scavenged, kept, remembered) = take(&mut *context.results.lock().unwrap());
+    };
+    let (mut scavenged, kept, remembered) = take(&mut *context.results.lock().unwrap());
     *space.remembered.lock().unwrap() = remembered;
     space.old_bytes.fetch_add(scavenged.promoted.iter().sum(), Relaxed);
+    scavenged.promoted[MAX_AGE] -= scavenged.evacuated;
+    if !scavenged.entries.is_empty() {
+        space.candidates().unfiled.append(&mut scavenged.entries);
+    }
     *retained = kept;
     settle(space, workers, &regions, retained);
     pause.settle_roots();
+    scavenged.tracing_time = demotion_time + drain_time;
+    scavenged.fixed_time = start.elapsed().saturating_sub(scavenged.tracing_time);
     scavenged
 }
 
-/// Each set of `pins` comes with the age at which its objects are promoted.
+/// Each set of `pins` comes with the age at which its objects are promoted. Returns how long it took
+/// to reach all that is strongly reachable from the roots.
 fn trace<'a, const GENERAL: bool>(
     pause: &Pause,
     workers: &'a Workers,
     context: &'a Context<'a>,
     pins: &[(Pins, usize)],
     logged: &[ObjectRef],
-) {
+) -> Duration {
     let new_scavenger =
         |index| Scavenger::<GENERAL>::new(context, workers.scratch(index, context.space));
     let mut leader = new_scavenger(0);
     for (pins, threshold) in pins {
         pins.objects().iter().for_each(|&object| leader.pin(object, *threshold));
     }
-    pause.scan_roots(Scope::Young, &mut |slot: Slot| _ = leader.update::<false>(slot));
+    pause.scan_roots(context.scope, &mut |slot: Slot| _ = leader.update::<false>(slot));
+    let start = Instant::now();
     leader.add_remembered(logged);
-    trace_to_end(pause, workers, Scope::Young, 0, &mut leader, new_scavenger);
+    drain(workers, &mut leader, new_scavenger, None);
+    let drain_time = start.elapsed();
+    trace_to_end(pause, workers, context.scope, 0, &mut leader, new_scavenger);
     leader.finish();
+    drain_time
 }
 
 fn settle(space: &Space, workers: &Workers, regions: &[Region], retained: &Retained) {

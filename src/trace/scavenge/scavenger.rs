@@ -3,10 +3,10 @@
 //! Its stack holds slots that point into young regions. Taking the last first copies a parent, then
 //! its first child and all below it, then its second, which is the order that hosts tend to read.
 
-use super::{Context, Scavenged};
+use super::{Context, Marking, Scavenged};
 use crate::object::{Feature, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
 use crate::os::prefetch;
-use crate::space::{Bitmap, Decoder, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
+use crate::space::{Bitmap, Decoder, Kind, Lab, REGION_SIZE, Region, Remembered, Space, WHOLE};
 use crate::trace::tasks::{
     self, CALLBACK, Found, RESCAN, SLICE, TAG, Task, Tracer, prefetch_object,
 };
@@ -30,9 +30,10 @@ pub struct Scavenger<'a, const GENERAL: bool> {
     stack: Vec<Task>,
     /// Drops to 0 when survivor space is full.
     threshold: usize,
-    /// Cleared when old space is full.
-    copying: bool,
-    marking: bool,
+    /// Objects are copied out of regions of this kind and later ones. Rises when old space is full.
+    copies_from: Kind,
+    marking: Marking,
+    has_candidates: bool,
     survivors: Lab,
     scratch: MutexGuard<'a, Scratch>,
     tally: Scavenged,
@@ -50,8 +51,9 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             klasses: context.space.klasses(),
             stack: Vec::new(),
             threshold: context.plan.tenuring_threshold,
-            copying: !context.plan.in_place,
+            copies_from: if context.plan.in_place { Kind::Evacuating } else { Kind::Young },
             marking: context.plan.marking,
+            has_candidates: !context.space.candidates().is_empty(),
             survivors: Lab::default(),
             scratch,
             tally: Scavenged::default(),
@@ -75,7 +77,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         self.stack.extend(batches.rev().map(|first| (first << TAG.count_ones()) | CARDS));
         for &object in objects {
             object.watch();
-            self.tell_cycle(object.address() | RESCAN);
+            self.have_rescanned(object);
             self.scan(
                 object,
                 self.klasses.of(object.header()),
@@ -104,8 +106,8 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             // Each of these gives `None` if the header has to be looked at again.
             let young = if kind == Kind::LargeYoung {
                 self.keep_or_age::<SHARED>(object, header, self.context.plan.tenuring_threshold)
-            } else if self.copying && !self.klasses.of(header).immovable {
-                self.copy::<SHARED>(object, header).map(|(copy, young)| {
+            } else if kind >= self.copies_from && !self.klasses.of(header).immovable {
+                self.copy::<SHARED>(object, header, kind).map(|(copy, young)| {
                     slot.redirect(word, object, copy.address());
                     young
                 })
@@ -124,6 +126,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         &mut self,
         object: ObjectRef,
         header: HeaderWord,
+        kind: Kind,
     ) -> Option<(ObjectRef, bool)> {
         let klass = self.klasses.of(header);
         let (size, young) = (object.size(header, klass), header.age() < self.threshold);
@@ -146,9 +149,9 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         if young {
             self.tally.stayed_young[header.age()] += memory.len();
         } else {
-            self.tally.promoted[header.age()] += memory.len();
-            self.space.live.set::<false>(copy.address()); // The region is this worker's alone.
-            self.tell_cycle(copy.address());
+            // The region is this worker's alone.
+            self.space.live.set::<false>(copy.address());
+            self.count_promoted::<false>(copy, header, memory.len(), kind);
         }
         self.note_if_awaited(object, header);
         self.scan(copy, klass, size, usize::from(!young) * IN_OLD);
@@ -162,7 +165,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         if !young {
             let memory = self.scratch.old.allocate_old(space, bytes, context.plan.footprint_limit);
             if memory.is_none() {
-                (self.copying, self.tally.ran_out) = (false, true);
+                (self.copies_from, self.tally.ran_out) = (Kind::LargeYoung, true);
             }
             return memory;
         }
@@ -235,19 +238,44 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             self.tally.stayed_young[header.age()] += size;
             self.retained.push(object);
         } else {
-            self.tally.promoted[header.age()] += size;
-            self.tell_cycle(object.address());
+            let kind = self.space.regions.kind_at(object.address());
+            self.count_promoted::<SHARED>(object, header, size, kind);
         }
         self.note_if_awaited(object, header);
         self.scan(object, klass, size, usize::from(!young) * IN_OLD);
         Some(young)
     }
 
+    /// `header` and `kind` are those that the object and its region had.
     #[inline(always)]
-    fn tell_cycle(&mut self, task: Task) {
-        if self.marking {
-            self.tally.changed.push(task);
+    fn count_promoted<const SHARED: bool>(
+        &mut self,
+        object: ObjectRef,
+        header: HeaderWord,
+        bytes: usize,
+        kind: Kind,
+    ) {
+        self.tally.promoted[header.age()] += bytes;
+        self.tally.evacuated += if kind == Kind::Evacuating { bytes } else { 0 };
+        match self.marking {
+            Marking::No => {}
+            Marking::Updates => self.tally.changed.push(object.address()),
+            Marking::Snapshot => _ = self.space.marks.set::<SHARED>(object.address()),
         }
+    }
+
+    fn have_rescanned(&mut self, object: ObjectRef) {
+        if self.marking == Marking::Updates {
+            self.tally.changed.push(object.address() | RESCAN);
+        }
+    }
+
+    /// Gives a reference from an old `place` its entry, if it is to a candidate.
+    #[inline(never)]
+    fn remember(&mut self, place: usize, slot: Slot) {
+        let target = self.decoder.decode::<GENERAL>(slot.load());
+        let entry = target.and_then(|target| self.space.entry_for(place, target));
+        self.tally.entries.extend(entry.filter(|entry| self.tally.entries.last() != Some(entry)));
     }
 
     #[inline(always)]
@@ -280,10 +308,12 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
 
     #[inline(always)]
     fn push(&mut self, slot: Slot, holder: Task) {
-        if let Some(object) = self.decoder.decode::<GENERAL>(slot.load())
-            && self.space.regions.kind_at(object.address()).may_hold_young()
-        {
+        let Some(object) = self.decoder.decode::<GENERAL>(slot.load()) else { return };
+        let kind = self.space.regions.kind_at(object.address());
+        if kind.may_hold_young() {
             self.stack.push(slot.address() | holder);
+        } else if kind == Kind::Candidate && holder == IN_OLD {
+            self.remember(slot.address(), slot);
         }
     }
 
@@ -297,18 +327,19 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             *slots = space.cards.word(card).swap(0, AcqRel);
             Bitmap::addresses(card, &mut { *slots }).take(2).for_each(prefetch);
         }
-        let any_tagged = space.klass_table.has(Feature::TaggedSlots);
+        let (any_tagged, unchecked) =
+            (space.klass_table.has(Feature::TaggedSlots), space.decoder());
         for (&card, slots) in cards.iter().zip(&mut logged) {
             for address in Bitmap::addresses(card, slots) {
                 // SAFETY: only slots of old objects are logged.
                 let slot = unsafe { Slot::at(address) };
                 // A payload may have stopped being a reference since it was logged.
                 if !any_tagged
-                    || self.decoder.decode::<GENERAL>(slot.load()).is_some()
+                    || unchecked.decode::<GENERAL>(slot.load()).is_some()
                         && space.holds_reference(address)
                 {
                     self.push(slot, IN_OLD);
-                    if self.marking {
+                    if self.marking == Marking::Updates {
                         let target =
                             self.decoder.decode::<GENERAL>(slot.load()).map(ObjectRef::address);
                         // The others are young, and will be handed over when they are promoted.
@@ -374,9 +405,12 @@ impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
                 let object = unsafe { ObjectRef::at(task & !TAG) };
                 let (header, mut holds_young) = (object.header(), false);
                 let _one_at_a_time = self.context.host.lock().unwrap();
-                self.klasses
-                    .of(header)
-                    .trace(object, &mut |slot| holds_young |= self.update::<SHARED>(slot));
+                self.klasses.of(header).trace(object, &mut |slot| {
+                    holds_young |= self.update::<SHARED>(slot);
+                    if self.has_candidates && header.is_old() {
+                        self.remember(object.address() | WHOLE, slot);
+                    }
+                });
                 if holds_young && header.is_old() {
                     self.remembered.log_object(object);
                 }
@@ -394,6 +428,8 @@ impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
             tally.stayed_young[age] += self.tally.stayed_young[age];
         }
         tally.ran_out |= self.tally.ran_out;
+        tally.evacuated += self.tally.evacuated;
+        tally.entries.append(&mut self.tally.entries);
         tally.changed.append(&mut self.tally.changed);
         retained.0.append(&mut self.retained);
         remembered.append(&mut self.remembered);
@@ -422,9 +458,19 @@ impl<'a, const GENERAL: bool> Leader<'a> for Scavenger<'a, GENERAL> {
     }
 
     fn wrote(&mut self, object: ObjectRef, holds_young: bool) {
-        self.tell_cycle(object.address() | RESCAN);
+        self.have_rescanned(object);
         if holds_young {
             self.remembered.log_object(object);
+        }
+        if self.has_candidates {
+            let klass = self.klasses.of(object.header());
+            klass.each_slot(object, 0..usize::MAX, |slot| self.remember(slot.address(), slot));
+        }
+    }
+
+    fn displaces(&mut self, word: usize) {
+        if self.marking == Marking::Snapshot {
+            self.tally.changed.extend(self.decoder.decode::<GENERAL>(word).map(ObjectRef::address));
         }
     }
 }
