@@ -54,7 +54,7 @@ fn every_struct_agrees() {
             name size refs ref_count element_size element_refs element_ref_count
             tagged tagged_count element_tagged element_tagged_count
             reference_tags reference_tag_count trace data alignment host_bits
-            ref_names static_count immovable reserved
+            ref_names static_count immovable parallel_trace reserved
         }
         tn_event_phase = EventPhase { name duration_ns }
         tn_event = EventReport {

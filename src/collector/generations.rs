@@ -163,6 +163,7 @@ impl Generations {
 
     /// Ends each collection.
     pub fn resume(&mut self, pause: &Pause, request: Request) {
+        pause.phase(c"Resize");
         self.workers.follow_growth(pause.space());
         self.bounds.trim(pause.space(), &self.sizes, request);
         self.adaptive.iter_mut().for_each(|adaptive| adaptive.pacer.resume());

@@ -52,6 +52,7 @@ impl Collector for MarkSweep {
             trace::mark(pause, &self.workers, &Pins::find(pause, Scope::All), request.soft_cutoff);
         let (live, _) = trace::sweep_regions(pause, &self.workers);
         trace::settle_all(pause);
+        pause.phase(c"Resize");
         let wanted = match &mut self.pacer {
             Some(pacer) => {
                 pacer.count(pause);

@@ -5,7 +5,7 @@ use super::overhead::Overhead;
 use crate::collector::{Cause, Collector, Depth, Request};
 use crate::error::{Result, ensure, fatal};
 use crate::mutator::Pause;
-use crate::observe::{self, Event, Reachable};
+use crate::observe::{self, CycleCheck, Event, Reachable};
 use crate::trace::Phase;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -138,7 +138,7 @@ impl Heap {
     /// Runs the collection that the policy chooses for `request`, and any that must follow it.
     /// Returns when each soft reference that the last one kept was last used.
     pub(super) fn collect(&self, pause: &Pause, request: Request) -> Vec<usize> {
-        let (space, Driver { collector, overhead, soft_cutoff }) =
+        let (space, Driver { collector, overhead, soft_cutoff, cycle_check }) =
             (self.space(), &mut *self.driver.lock().unwrap());
         let verify = |wanted: Option<bool>, when: &str, id: u64| {
             if wanted == Some(true) {

@@ -93,8 +93,12 @@ impl Heap {
         let mut stats = Stats { max_capacity: space.max_bytes as u64, ..Stats::default() };
         stats.set_sizes(&collector.sizes());
         let pretenure_size = given.pretenure_size.filter(|&size| size != 0).unwrap_or(usize::MAX);
-        let driver =
-            Driver { collector, overhead: Overhead::new(given, space.max_bytes), soft_cutoff: 0 };
+        let driver = Driver {
+            collector,
+            overhead: Overhead::new(given, space.max_bytes),
+            soft_cutoff: 0,
+            cycle_check: Default::default(),
+        };
         let mut heap = Box::new(Self {
             world: World::new(space, given),
             pretenure_size,

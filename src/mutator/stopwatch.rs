@@ -35,7 +35,6 @@ impl Pause<'_> {
         }
     }
 
-    #[allow(dead_code)]
     pub fn note_survivors(&self, bytes_by_age: &[usize; MAX_AGE + 1]) {
         if let Some(notes) = &mut *self.notes.borrow_mut() {
             notes.survivors = Some(*bytes_by_age);

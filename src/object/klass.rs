@@ -163,11 +163,16 @@ impl Klass {
         !self.warned.swap(true, Relaxed)
     }
 
+    /// The host's name for the reference slot at `offset`.
+    pub fn field_name(&self, offset: usize) -> Option<&str> {
+        self.layout.field_names.iter().find(|field| field.0 == offset).map(|field| &*field.1)
+    }
+
     /// Names the word at `offset`, for a person.
     pub fn place(&self, offset: usize) -> String {
         let (fixed, element) = (self.layout.fixed.size, self.layout.element.size);
-        match self.layout.field_names.iter().find(|field| field.0 == offset) {
-            Some((_, name)) => format!("field {name:?} at offset {offset}"),
+        match self.field_name(offset) {
+            Some(name) => format!("field {name:?} at offset {offset}"),
             None if self.is_block() => format!("word at offset {}", offset - self.payload_offset()),
             None if offset >= fixed && element != 0 => {
                 format!("field at offset {offset} (element {})", (offset - fixed) / element)

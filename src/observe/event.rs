@@ -18,6 +18,8 @@ pub struct Event {
 pub(super) fn kind_name(request: &Request) -> &'static CStr {
     match request.depth {
         Depth::Young => c"Young",
+        Depth::Mixed => c"Young (Mixed)",
+        Depth::ConcurrentStart => c"Young (Concurrent Start)",
         Depth::InitialMark => c"Initial Mark",
         Depth::Remark => c"Remark",
         _ => c"Full",
@@ -31,7 +33,7 @@ pub(super) fn is_cycle_pause(request: &Request) -> bool {
 
 /// A cycle's concurrent phases are logged under the id of the pause that starts it.
 pub(super) fn starts_cycle(request: &Request) -> bool {
-    request.depth == Depth::InitialMark
+    request.depth.starts_cycle()
 }
 
 pub(super) fn cause_name(cause: Cause) -> &'static CStr {

@@ -1,5 +1,6 @@
 //! Readers of events and of the heap.
 
+mod cycle_check;
 mod event;
 mod hook;
 mod log;
@@ -12,6 +13,7 @@ mod summary;
 mod text;
 mod verify;
 
+pub use cycle_check::CycleCheck;
 pub use event::Event;
 pub use hook::{EventFn, EventPhase, EventReport};
 pub use observers::Observers;

@@ -24,6 +24,7 @@ const WORTH_SHARING: usize = 32;
 
 /// Compacts the small-object regions with at most `most_live` bytes live.
 pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) {
+    pause.phase(c"Compact");
     let space = pause.space();
     let occupied: Vec<_> = space
         .used_regions()

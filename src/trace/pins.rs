@@ -52,6 +52,7 @@ impl Pins {
     }
 
     fn among(pause: &Pause, scan: impl FnOnce(&mut Finder)) -> Self {
+        pause.phase(c"Find Pins");
         let space = pause.space();
         let mut finder = Finder {
             space,

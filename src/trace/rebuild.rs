@@ -14,6 +14,8 @@ use std::time::Instant;
 const BYTES_PER_TASK: usize = 128;
 /// What a region costs however empty it is, in those bytes.
 const REGION_OVERHEAD: usize = 1024;
+/// The callbacks between looks at the clock.
+const CALLBACK_BATCH: usize = 256;
 
 /// Does about `quota` tasks. Returns the bytes that it scanned, or `None` if it had nothing to do.
 pub(super) fn step(space: &Space, quota: usize) -> Option<usize> {
@@ -64,20 +66,24 @@ fn scan(space: &Space, region: Region, entries: &mut Vec<Entry>, callbacks: &mut
     }
 }
 
-/// Runs the trace callbacks that are waiting, until `deadline`.
+/// Only in a pause, and outside a trace, so that the callback reports every slot.
+pub(super) fn run_callback(space: &Space, object: ObjectRef) {
+    let (decoder, mut entries) = (space.decoder(), Vec::new());
+    space.klasses().of(object.header()).trace(object, &mut |slot: Slot| {
+        let target = decoder.decode::<true>(slot.load());
+        entries.extend(target.and_then(|target| space.entry_for(object.address() | WHOLE, target)));
+    });
+    entries.sort_unstable_by_key(|entry| entry.rank);
+    entries.dedup();
+    space.candidates().unfiled.append(&mut entries);
+}
+
+/// Runs the trace callbacks that are waiting: at least a few, and then until `deadline`.
 pub fn run_callbacks(pause: &Pause, deadline: Option<Instant>) {
-    let (space, decoder) = (pause.space(), pause.space().decoder());
-    let candidates = &mut *space.candidates();
-    while let Some(object) = candidates.callbacks.pop() {
-        space.klasses().of(object.header()).trace(object, &mut |slot: Slot| {
-            let entry = decoder
-                .decode::<true>(slot.load())
-                .and_then(|target| space.entry_for(object.address() | WHOLE, target));
-            candidates
-                .unfiled
-                .extend(entry.filter(|entry| candidates.unfiled.last() != Some(entry)));
-        });
-        if candidates.callbacks.len().is_multiple_of(16)
+    let next = || pause.space().candidates().callbacks.pop();
+    for (count, object) in (1usize..).zip(std::iter::from_fn(next)) {
+        run_callback(pause.space(), object);
+        if count.is_multiple_of(CALLBACK_BATCH)
             && deadline.is_some_and(|deadline| Instant::now() > deadline)
         {
             return;
@@ -87,6 +93,7 @@ pub fn run_callbacks(pause: &Pause, deadline: Option<Instant>) {
 
 /// Does all that is left, so that the sets are complete but for the logged slots.
 pub fn complete(pause: &Pause) {
+    pause.phase(c"Merge Remembered Sets");
     run_callbacks(pause, None);
     while step(pause.space(), usize::MAX).is_some() {
         run_callbacks(pause, None);

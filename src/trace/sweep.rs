@@ -18,6 +18,7 @@ fn to_settle(space: &Space) -> Vec<Region> {
 
 /// Takes every region back from the allocators, and returns those that must then be settled.
 pub(super) fn withdraw_regions(pause: &Pause, workers: &Workers) -> Vec<Region> {
+    pause.phase(c"Sweep");
     let space = pause.space();
     space.forget_pretenuring_regions();
     workers.each_scratch().for_each(|mut scratch| scratch.old = Default::default());
@@ -60,6 +61,7 @@ fn measure(pause: &Pause) -> (usize, usize) {
 
 /// Frees the regions with nothing live, and files the others for their holes.
 pub fn settle_all(pause: &Pause) {
+    pause.phase(c"Sweep");
     let space = pause.space();
     space.old_bytes.store(measure(pause).0, Relaxed);
     let mut supply = space.supply();

@@ -88,6 +88,7 @@ pub fn trace_to_end<'a, T: Leader<'a>>(
         hook_progressed: false,
     };
     registry.tracing.store(Some(scope));
+    pause.phase(c"Trace");
     registry.finalizers().drop_cancelled(scope);
     if scope == Scope::All {
         for klass in pause.klasses.borrow().iter() {
@@ -96,6 +97,7 @@ pub fn trace_to_end<'a, T: Leader<'a>>(
     }
     closure.reach_fixed_point();
 
+    pause.phase(c"Weak Processing");
     closure.clear_references(|strength| matches!(strength, Strength::TN_SOFT | Strength::TN_WEAK));
     registry.weak_handles().scan(scope, &mut |slot: Slot| {
         if closure.fate(slot) == Fate::Dead {

@@ -203,6 +203,7 @@ impl Cycle {
         leader.stack().append(&mut state.greys);
         leader.stack().append(&mut state.callbacks);
         leader.add_roots(pause, &Pins::find(pause, Scope::All));
+        pause.phase(c"Trace");
         leader.add_live_klasses(pause);
         let soft_stamps = drain(workers, &mut leader, new_marker, deadline).then(|| {
             leader.add_references(

@@ -279,7 +279,8 @@ impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCL
             (SHADED, _) => self.reach(object),
             (CALLBACK, None) => self.callbacks.push(task),
             (CALLBACK, Some(host)) => {
-                let _one_at_a_time = host.lock().unwrap();
+                let _one_at_a_time =
+                    (SHARED && !klass.parallel_trace).then(|| host.lock().unwrap());
                 klass.trace(object, &mut |slot| self.push_unmarked(slot));
             }
             _ => unreachable!("a marker has no other tasks"),

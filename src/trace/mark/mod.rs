@@ -46,6 +46,7 @@ impl Marked {
 
 /// Soft references last used before `soft_cutoff` keep nothing alive.
 pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins, soft_cutoff: usize) -> Marked {
+    pause.phase(c"Scan Roots");
     let space = pause.space();
     let needs_index = space.klass_table.has(Feature::ScannedBlocks);
     if needs_index {

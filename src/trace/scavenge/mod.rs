@@ -15,7 +15,7 @@ mod scavenger;
 
 use super::tasks::{Found, Task, Tracer, drain};
 use super::weak::trace_to_end;
-use super::{Pins, Workers};
+use super::{Pins, Workers, rebuild};
 use crate::mutator::Pause;
 use crate::object::{MAX_AGE, ObjectRef, Slot};
 use crate::registry::Scope;
@@ -66,6 +66,8 @@ pub struct Scavenged {
     /// For a cycle that is marking: tasks for all that has changed in old space.
     pub changed: Vec<Task>,
     entries: Vec<Entry>,
+    /// The old objects whose callbacks may have kept references to candidates from the trace.
+    callbacks: Vec<ObjectRef>,
 }
 
 /// The young objects that the last young collection left in place.
@@ -97,6 +99,7 @@ pub fn scavenge(
     // A fiber's come first, since they must be promoted even if they have other pins.
     let pins =
         [(Pins::of_touched_fibers(pause), 0), (Pins::find(pause, scope), plan.tenuring_threshold)];
+    pause.phase(c"Scan Roots");
     let mut regions = space.supply().take_young(space);
     for object in take(&mut retained.0) {
         let region = Region::containing(object.address());
@@ -108,8 +111,10 @@ pub fn scavenge(
     let (mut remembered, demotion_start) =
         (take(&mut *space.remembered.lock().unwrap()), Instant::now());
     if scope == Scope::Mixed {
+        pause.phase(c"Merge Remembered Sets");
         mixed::demote(space, &plan.old, &mut remembered);
         regions.extend(plan.old.iter().flat_map(|group| &group.regions));
+        pause.phase(c"Scan Roots");
     }
     let (Remembered { cards, objects }, demotion_time) = (remembered, demotion_start.elapsed());
     let context = Context {
@@ -133,7 +138,10 @@ pub fn scavenge(
     if !scavenged.entries.is_empty() {
         space.candidates().unfiled.append(&mut scavenged.entries);
     }
+    scavenged.callbacks.iter().for_each(|&object| rebuild::run_callback(space, object));
     *retained = kept;
+    pause.note_survivors(&scavenged.stayed_young);
+    pause.phase(c"Sweep");
     settle(space, workers, &regions, retained);
     pause.settle_roots();
     scavenged.tracing_time = demotion_time + drain_time;
@@ -157,6 +165,8 @@ fn trace<'a, const GENERAL: bool>(
         pins.objects().iter().for_each(|&object| leader.pin(object, *threshold));
     }
     pause.scan_roots(context.scope, &mut |slot: Slot| _ = leader.update::<false>(slot));
+    pause.phase(c"Trace");
+    pause.registry().tracing.store(Some(context.scope));
     let start = Instant::now();
     leader.add_remembered(logged);
     drain(workers, &mut leader, new_scavenger, None);

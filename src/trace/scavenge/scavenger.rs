@@ -6,7 +6,7 @@
 use super::{Context, Marking, Scavenged};
 use crate::object::{Feature, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
 use crate::os::prefetch;
-use crate::space::{Bitmap, Decoder, Kind, Lab, REGION_SIZE, Region, Remembered, Space, WHOLE};
+use crate::space::{Bitmap, Decoder, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
 use crate::trace::tasks::{
     self, CALLBACK, Found, RESCAN, SLICE, TAG, Task, Tracer, prefetch_object,
 };
@@ -270,12 +270,13 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         }
     }
 
-    /// Gives a reference from an old `place` its entry, if it is to a candidate.
+    /// Gives a reference from an old object its entry, if it is to a candidate.
     #[inline(never)]
-    fn remember(&mut self, place: usize, slot: Slot) {
+    fn remember(&mut self, slot: Slot) {
         let target = self.decoder.decode::<GENERAL>(slot.load());
-        let entry = target.and_then(|target| self.space.entry_for(place, target));
-        self.tally.entries.extend(entry.filter(|entry| self.tally.entries.last() != Some(entry)));
+        self.tally
+            .entries
+            .extend(target.and_then(|target| self.space.entry_for(slot.address(), target)));
     }
 
     #[inline(always)]
@@ -313,7 +314,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         if kind.may_hold_young() {
             self.stack.push(slot.address() | holder);
         } else if kind == Kind::Candidate && holder == IN_OLD {
-            self.remember(slot.address(), slot);
+            self.remember(slot);
         }
     }
 
@@ -404,13 +405,13 @@ impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
                 // SAFETY: `split` made the task from an object that has been copied or kept.
                 let object = unsafe { ObjectRef::at(task & !TAG) };
                 let (header, mut holds_young) = (object.header(), false);
-                let _one_at_a_time = self.context.host.lock().unwrap();
-                self.klasses.of(header).trace(object, &mut |slot| {
-                    holds_young |= self.update::<SHARED>(slot);
-                    if self.has_candidates && header.is_old() {
-                        self.remember(object.address() | WHOLE, slot);
-                    }
-                });
+                let klass = self.klasses.of(header);
+                let _one_at_a_time =
+                    (SHARED && !klass.parallel_trace).then(|| self.context.host.lock().unwrap());
+                klass.trace(object, &mut |slot| holds_young |= self.update::<SHARED>(slot));
+                if self.has_candidates && header.is_old() {
+                    self.tally.callbacks.push(object);
+                }
                 if holds_young && header.is_old() {
                     self.remembered.log_object(object);
                 }
@@ -428,6 +429,7 @@ impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
             tally.stayed_young[age] += self.tally.stayed_young[age];
         }
         tally.ran_out |= self.tally.ran_out;
+        tally.callbacks.append(&mut self.tally.callbacks);
         tally.evacuated += self.tally.evacuated;
         tally.entries.append(&mut self.tally.entries);
         tally.changed.append(&mut self.tally.changed);
@@ -464,7 +466,7 @@ impl<'a, const GENERAL: bool> Leader<'a> for Scavenger<'a, GENERAL> {
         }
         if self.has_candidates {
             let klass = self.klasses.of(object.header());
-            klass.each_slot(object, 0..usize::MAX, |slot| self.remember(slot.address(), slot));
+            klass.each_slot(object, 0..usize::MAX, |slot| self.remember(slot));
         }
     }
 
