@@ -28,7 +28,7 @@ TEST(each_pause_is_a_numbered_line, OWN_HEAP | EXACT, .options = "-Xms20m -Xmx20
     churn(7 * MIB);
     collect_young();
     collect_full();
-    check_matches(log, "^" PREFIX "Using [A-Za-z ]+\n"
+    check_matches(log, "^" PREFIX "Using [A-Za-z1 ]+\n"
                        PAUSE("0", "Young \\(Allocation Failure\\)")
                        PAUSE("1", "Young \\(System.gc\\(\\)\\)")
                        PAUSE("2", "Full \\(System.gc\\(\\)\\)") "$");
