@@ -8,7 +8,9 @@ use std::sync::atomic::Ordering::Relaxed;
 /// A smaller gap between objects is never allocated into.
 const MIN_HOLE: usize = 32;
 const BIG_HOLE: usize = 256;
-/// With this much in holes that were too small, an allocator stops asking for more of them.
+/// With this much in holes that were too small, and a quarter of all that it has swept, an
+/// allocator stops asking for more of them. Without that share, leftovers that fit none of the
+/// host's objects would soon make it pass over every hole, however large.
 const HOARD: usize = 4 * REGION_SIZE;
 /// So it does after this many regions in a row that had none big enough.
 const MOST_FUTILE_SWEEPS: usize = 8;
@@ -21,11 +23,12 @@ pub struct Holes {
     /// Bit `n` is set if `heads[n]` is in use.
     classes: u64,
     bytes: usize,
+    swept_bytes: usize,
 }
 
 impl Default for Holes {
     fn default() -> Self {
-        Self { heads: [0; 64], classes: 0, bytes: 0 }
+        Self { heads: [0; 64], classes: 0, bytes: 0, swept_bytes: 0 }
     }
 }
 
@@ -91,7 +94,10 @@ impl Holes {
             if let Some(hole) = self.take(bytes) {
                 return Some(hole);
             }
-            next_region(self, self.bytes < HOARD && sweeps < MOST_FUTILE_SWEEPS)?;
+            next_region(
+                self,
+                self.bytes < HOARD + self.swept_bytes / 4 && sweeps < MOST_FUTILE_SWEEPS,
+            )?;
             sweeps += 1;
         }
     }
@@ -125,6 +131,7 @@ impl Holes {
                 }
             });
         }
+        self.swept_bytes += self.bytes - before;
         self.bytes - before
     }
 }
