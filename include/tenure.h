@@ -102,14 +102,18 @@ TN_INLINE void tn_zero_(tn_word_ *words, size_t bytes) {
     }
 }
 
-/* Allocates an object of a klass that has no elements. */
-TN_INLINE void *tn_alloc(tn_mutator *mutator, const tn_klass *klass) {
+TN_INLINE void *tn_alloc_(tn_mutator *mutator, const tn_klass *klass, bool zeroed) {
     uintptr_t top = mutator->top;
     size_t size = klass->inline_size;
     if (TN_UNLIKELY(!tn_fits_(mutator, top, size))) return tn_alloc_slow(mutator, klass);
     tn_word_ *words = tn_bump_(mutator, top, klass, size);
-    tn_zero_(words + 1, size - 8);
+    if (zeroed) tn_zero_(words + 1, size - 8);
     return words;
+}
+
+/* Allocates an object of a klass that has no elements. */
+TN_INLINE void *tn_alloc(tn_mutator *mutator, const tn_klass *klass) {
+    return tn_alloc_(mutator, klass, true);
 }
 
 TN_INLINE void *tn_new_(tn_mutator *mutator, const tn_klass *klass, size_t type_size) {
@@ -133,16 +137,31 @@ TN_INLINE void *tn_new_(tn_mutator *mutator, const tn_klass *klass, size_t type_
 /* tn_alloc with the size known at compile time, which lets the compiler drop dead zeroing. */
 #define TN_NEW(mutator, type, klass) ((type *)tn_new_((mutator), (klass), sizeof(type)))
 
-/* Allocates an object with `length` elements after its fixed part. */
-TN_INLINE void *tn_alloc_array(tn_mutator *mutator, const tn_klass *klass, size_t length) {
+TN_INLINE void *tn_alloc_array_(tn_mutator *mutator, const tn_klass *klass, size_t length,
+                                bool zeroed) {
     uintptr_t top = mutator->top;
     size_t size = (klass->fixed_size + length * klass->element_size + 7) & ~(size_t)7;
     if (TN_UNLIKELY(length >= klass->inline_length || !tn_fits_(mutator, top, size)))
         return tn_alloc_array_slow(mutator, klass, length);
     tn_word_ *words = tn_bump_(mutator, top, klass, size);
     words[1] = length;
-    tn_zero_(words + 2, size - 16);
+    if (zeroed) tn_zero_(words + 2, size - 16);
     return words;
+}
+
+/* Allocates an object with `length` elements after its fixed part. */
+TN_INLINE void *tn_alloc_array(tn_mutator *mutator, const tn_klass *klass, size_t length) {
+    return tn_alloc_array_(mutator, klass, length, true);
+}
+
+/* These two may leave any bytes after the header. The host writes every reference slot, and all
+ * that a trace callback reads, before the thread's next call that may collect. */
+TN_INLINE void *tn_alloc_unzeroed(tn_mutator *mutator, const tn_klass *klass) {
+    return tn_alloc_(mutator, klass, false);
+}
+
+TN_INLINE void *tn_alloc_array_unzeroed(tn_mutator *mutator, const tn_klass *klass, size_t length) {
+    return tn_alloc_array_(mutator, klass, length, false);
 }
 
 TN_INLINE void *tn_malloc_(tn_mutator *mutator, size_t size, bool atomic) {

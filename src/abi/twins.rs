@@ -38,6 +38,25 @@ unsafe extern "C-unwind" fn tn_alloc_array(
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn tn_alloc_unzeroed(
+    mutator: *mut MutatorPrefix,
+    klass: *const KlassPrefix,
+) -> Pointer {
+    // SAFETY: the caller's contract.
+    unsafe { tn_alloc_slow(mutator, klass) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn tn_alloc_array_unzeroed(
+    mutator: *mut MutatorPrefix,
+    klass: *const KlassPrefix,
+    length: usize,
+) -> Pointer {
+    // SAFETY: the caller's contract.
+    unsafe { tn_alloc_array_slow(mutator, klass, length) }
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn tn_array_length(array: Pointer) -> usize {
     // SAFETY: the caller's contract.
     unsafe { ObjectRef::at(array as usize) }.length()

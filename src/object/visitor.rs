@@ -28,7 +28,10 @@ pub trait SlotVisitor {
 
 impl<F: FnMut(Slot)> SlotVisitor for F {
     fn slots(&mut self, first: Slot, count: usize) {
-        first.run(count).for_each(self);
+        // Through `for_each`, the closure would be a call for each slot.
+        for slot in first.run(count) {
+            self(slot);
+        }
     }
 }
 
