@@ -20,16 +20,21 @@ l_noret raise_memory_error(lua_State *L) { luaM_error(L); }
 l_noret luaM_toobig(lua_State *L) { luaG_runerror(L, "memory allocation error: block too big"); }
 
 bool grow_list(List *list) {
-    size_t used = (size_t)(list->top - list->start), capacity = used ? 2 * used : 1024;
-    void **start = realloc(list->start, capacity * sizeof *start);
-    if (start) *list = (List){start, start + used, start + capacity};
-    return start;
+    size_t used = (size_t)(list->top - list->start), wanted = used ? 2 * used : 1024;
+    if (wanted > list->capacity) {
+        void **start = realloc(list->start, wanted * sizeof *start);
+        if (!start) return false;
+        *list = (List){.start = start, .top = start + used, .capacity = wanted};
+    }
+    list->end = list->start + wanted;
+    return true;
 }
 
 /* ---- Objects ---- */
 
+/* Lua fills in an array's fields before it allocates again. */
 static void *allocate(Heap *heap, const tn_klass *klass, size_t length) {
-    return klass->element_size ? tn_alloc_array(heap->mutator, klass, length)
+    return klass->element_size ? tn_alloc_array_unzeroed(heap->mutator, klass, length)
                                : tn_alloc(heap->mutator, klass);
 }
 
@@ -49,6 +54,7 @@ static GCObject *new_with_klass(lua_State *L, const tn_klass *klass, size_t leng
     void *header = allocate(heap_of(L), klass, length);
     GCObject *o = past_header(header ? header : allocate_or_raise(L, klass, length), (lu_byte)tag);
     o->tt = (lu_byte)tag;
+    o->marked = 0;
     G(L)->totalbytes += (l_mem)size;
     return o;
 }
@@ -76,10 +82,11 @@ GCObject *new_thread(lua_State *L) {
     return new_with_klass(L, heap_of(L)->thread, 0, LUA_VTHREAD, heap_of(L)->thread->fixed_size);
 }
 
-/* Dead strings crowd the string table until a collection, so many new ones call for one. */
 void make_room_for_string(lua_State *L) {
     Heap *heap = heap_of(L);
-    if (!grow_list(&heap->young_strings)) luaM_error(L);
+    List *strings = &heap->young_strings;
+    if ((size_t)(strings->top - strings->start) >= heap->string_budget) make_collection_due(G(L));
+    if (!grow_list(strings)) luaM_error(L);
 }
 
 /* ---- Storage ---- */
@@ -97,7 +104,7 @@ void *new_large_storage(lua_State *L, size_t bytes) {
         *spares = *storage;
         return storage;
     }
-    tn_array_header *header = tn_alloc_array(heap->mutator, heap->large_storage, bytes);
+    tn_array_header *header = tn_alloc_array_unzeroed(heap->mutator, heap->large_storage, bytes);
     if (!header && !(header = allocate_again(L, heap->large_storage, bytes))) return NULL;
     G(L)->totalbytes += (l_mem)(sizeof *header + bytes);
     return header + 1;

@@ -23,6 +23,7 @@ TN_INLINE GCObject *finish_object(lua_State *L, void *header, const tn_klass *kl
                                   size_t size) {
     GCObject *o = l_likely(header) ? header : allocate_or_raise(L, klass, 0);
     o->tt = (lu_byte)tag;
+    o->marked = 0;
     G(L)->totalbytes += (l_mem)size;
     return o;
 }
@@ -40,11 +41,11 @@ TN_INLINE GCObject *new_object(lua_State *L, int tag, size_t size) {
     case LUA_VLCL:
         klass = heap->lua_closure[(size - sizeLclosure(0)) / sizeof(UpVal *)];
         if (l_unlikely(!klass)) break;
-        return finish_object(L, tn_alloc(heap->mutator, klass), klass, tag, size);
+        return finish_object(L, tn_alloc_unzeroed(heap->mutator, klass), klass, tag, size);
     case LUA_VSHRSTR:
         if (l_unlikely(heap->young_strings.top == heap->young_strings.end)) make_room_for_string(L);
         klass = heap->short_string[WORDS(size)];
-        o = finish_object(L, tn_alloc(heap->mutator, klass), klass, tag, size);
+        o = finish_object(L, tn_alloc_unzeroed(heap->mutator, klass), klass, tag, size);
         return *heap->young_strings.top++ = o;
     }
     return new_rare_object(L, tag, size);
@@ -60,7 +61,7 @@ TN_INLINE void *new_storage(lua_State *L, size_t bytes) {
         return storage;
     }
     const tn_klass *klass = heap->storage[WORDS(bytes)];
-    tn_header *header = tn_alloc(heap->mutator, klass);
+    tn_header *header = tn_alloc_unzeroed(heap->mutator, klass);
     if (l_unlikely(!header) && !(header = allocate_again(L, klass, 0))) return NULL;
     G(L)->totalbytes += (l_mem)(sizeof *header + bytes);
     return header + 1;

@@ -17,6 +17,11 @@
 /* Lua programs count on all garbage being found in time, even if none is being promoted. So the
  * whole heap is collected once this many times its size has been allocated, at the default pause. */
 #define FULL_INTERVAL 16
+#define LEAST_FULL_INTERVAL ((size_t)4 << 20)
+
+#define LEAST_STRING_BUDGET 4096
+/* Each new string can pay for a young collection to read or promote this many words. */
+#define WORDS_PER_STRING 4
 
 typedef enum { DUE, WHOLE_HEAP, EXPLICIT, EMERGENCY } Reason;
 
@@ -56,6 +61,7 @@ void open_heap(lua_State *L) {
     Heap *heap = calloc(1, sizeof *heap);
     if (!heap) luaM_error(L);
     heap->g = G(L);
+    heap->string_budget = LEAST_STRING_BUDGET;
     const char *failure = start_tenure(heap);
     if (failure) {
         fprintf(stderr, "Lua cannot start on Tenure: %s\n", failure);
@@ -96,11 +102,19 @@ static void shrink_stacks(Heap *heap) {
     }
 }
 
-/* The table is sized for the most strings between two collections, not for the survivors. */
-static void shrink_string_table(lua_State *L, int strings_before) {
+/* Dead strings lengthen the string table's chains until a collection, and each link is a cache
+ * miss. So new strings have a budget, as small as keeps the pauses cheap, and the table is kept
+ * about half empty. It is sized for the strings before a collection, not for the survivors. */
+static void fit_strings(lua_State *L, int strings_before, size_t words_traced) {
     global_State *g = G(L);
+    Heap *heap = heap_of(L);
+    size_t budget = words_traced / WORDS_PER_STRING;
+    if (budget < (size_t)g->strt.nuse / 2) budget = (size_t)g->strt.nuse / 2;
+    heap->string_budget = budget < LEAST_STRING_BUDGET ? LEAST_STRING_BUDGET : budget;
+
     int size = g->strt.size;
-    while (size > MINSTRTABSIZE && strings_before < size / 4) size /= 2;
+    while (size > MINSTRTABSIZE && strings_before < size / 16) size /= 2;
+    if (strings_before > size / 2 && size < MAX_INT / 4) size *= 2;
     g->gcstopem = 1;
     if (size != g->strt.size) luaS_resize(L, size);
     g->gcstopem = 0;
@@ -119,6 +133,7 @@ static bool collect(lua_State *L, Reason reason) {
     bool is_worthwhile = true;
     heap->since_full = allocated_since_full(heap);
     heap->running = L;
+    heap->long_scans = 0;
     close_store_log(heap, reason != EXPLICIT);
     if (reason == EXPLICIT)
         tn_collect(heap->mutator, TN_COLLECT_FULL);
@@ -132,9 +147,9 @@ static bool collect(lua_State *L, Reason reason) {
     tn_stats stats = tn_heap_stats(heap->tenure);
     g->GCdebt = 0;
     g->totalbytes = (l_mem)(heap->after_last = g->GCestimate + stats.used + heap->outside);
-    bool was_full = stats.full_collections != heap->full_collections;
-    if (was_full) {
-        heap->full_collections = stats.full_collections;
+    tn_stats before = heap->stats;
+    heap->stats = stats;
+    if (stats.full_collections != before.full_collections) {
         heap->after_full = heap->after_last;
         heap->since_full = 0;
     }
@@ -143,7 +158,7 @@ static bool collect(lua_State *L, Reason reason) {
         return is_worthwhile;
     }
     shrink_stacks(heap);
-    if (was_full) shrink_string_table(L, strings_before);
+    fit_strings(L, strings_before, heap->long_scans + (stats.promoted - before.promoted) / 8);
     if (stats.pending_finalizers && luaD_checkminstack(L)) run_finalizers(L);
     return is_worthwhile;
 }
@@ -190,6 +205,7 @@ void luaC_step(lua_State *L) {
     bool is_due = debt & 1, ends_cycle = debt != 1 && step_ends_cycle(heap, debt);
     size_t pause = (size_t)getgcparam(g->gcpause);
     size_t interval = heap->after_full * FULL_INTERVAL / LUAI_GCPAUSE * (pause < 100 ? 100 : pause);
+    if (interval < LEAST_FULL_INTERVAL) interval = LEAST_FULL_INTERVAL;
     if (is_due || ends_cycle) {
         bool whole = (ends_cycle && !isdecGCmodegen(g)) || allocated_since_full(heap) > interval;
         collect(L, whole ? WHOLE_HEAP : DUE);

@@ -29,9 +29,10 @@ enum {
     TWO_PASSES = 1 << 6,
 };
 
-/* A growable array of pointers, from malloc. */
+/* An array of pointers, from malloc. When `top` meets `end`, grow_list doubles it. */
 typedef struct {
     void **start, **top, **end;
+    size_t capacity;
 } List;
 
 typedef struct Heap {
@@ -73,12 +74,14 @@ typedef struct Heap {
     size_t outside, outside_reported;
     void *outside_owner;
 
-    /* What paces collections, in bytes but for the last two. */
+    /* What paces collections, in bytes. */
     size_t after_last, after_full, since_full, step_credit;
+    /* This many new short strings make a collection due. */
     size_t string_budget;
-    uint64_t full_collections;
-    /* UseGCOverheadLimit was passed where no error could be raised. */
-    bool is_futile;
+    /* The slots that the collection has read in stacks and large tables. */
+    size_t long_scans;
+    /* As of the last collection. */
+    tn_stats stats;
 } Heap;
 
 /* global_State has no field to spare but those of the collector that was left out. */

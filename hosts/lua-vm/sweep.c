@@ -44,7 +44,9 @@ static void sweep_strings(Heap *heap, tn_visitor *visitor, bool young) {
         sweep_young_strings(heap);
     else
         sweep_all_strings(visitor, &g->strt);
-    heap->young_strings.top = heap->young_strings.start;
+    /* With its end drawn in too, make_room_for_string hears of each doubling. */
+    List *strings = &heap->young_strings;
+    strings->top = strings->end = strings->start;
     for (int row = 0; row < STRCACHE_N; row++)
         for (TString **entry = g->strcache[row]; entry < g->strcache[row] + STRCACHE_M; entry++)
             if (!survives(visitor, obj2gco(*entry), (*entry)->tt)) *entry = g->memerrmsg;

@@ -46,6 +46,10 @@ static void push_atomically(GCObject **list, GCObject *o, GCObject **link) {
     *link = __atomic_exchange_n(list, o, __ATOMIC_RELAXED);
 }
 
+TN_INLINE void count_scan(Heap *heap, size_t slots) {
+    if (l_unlikely(slots > BATCH)) __atomic_fetch_add(&heap->long_scans, slots, __ATOMIC_RELAXED);
+}
+
 /* ---- Tables ---- */
 
 TN_INLINE int weakness_of(Heap *heap, Table *table) {
@@ -64,11 +68,13 @@ TN_INLINE void trace_contents(Heap *heap, tn_visitor *visitor, Table *table, int
     if (table->metatable) add(&batch, table->metatable);
     if (table->array) {
         size_t count = isrealasize(table) ? table->alimit : luaH_realasize(table);
+        count_scan(heap, count);
         add(&batch, storage_header(table->array, count * sizeof(TValue)));
         for (TValue *value = table->array, *end = value + count; value < end; value++)
             if (!(weakness & WEAK_VALUES) || ttisstring(value)) add_value(&batch, value);
     }
     size_t count = (size_t)allocsizenode(table);
+    count_scan(heap, 2 * count);
     if (count) add(&batch, storage_header(table->node, count * sizeof(Node)));
     for (Node *node = table->node; count--; node++) {
         if (isempty(gval(node))) {
@@ -132,6 +138,7 @@ static void trace_stack(Heap *heap, tn_visitor *visitor, lua_State *thread, bool
     BEGIN_BATCH(batch, visitor);
     StkId end = thread->stack_last.p + EXTRA_STACK;
     add(&batch, storage_header(thread->stack.p, (size_t)(end - thread->stack.p) * sizeof *end));
+    count_scan(heap, (size_t)stacksize(thread));
     /* A frame that grows over these later must not find dead objects there. */
     for (StkId slot = thread->top.p; slot < end; slot++) setnilvalue(s2v(slot));
 
