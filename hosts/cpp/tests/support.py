@@ -11,7 +11,8 @@ FLAGS = ["-O2", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include"]
 LIBRARIES = [f"-L{ROOT}/build/lib", "-ltenure", f"-Wl,-rpath,{ROOT}/build/lib"]
 
 COLLECTING = [
-    f"-XX:+Use{name}GC" for name in ("Parallel", "Serial", "ConcMarkSweep", "MarkSweep")
+    f"-XX:+Use{name}GC"
+    for name in ("Parallel", "Serial", "ConcMarkSweep", "G1", "MarkSweep")
 ]
 VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC"
 PLAIN = [*COLLECTING, "-XX:+UseEpsilonGC"]

@@ -8,6 +8,7 @@ UNUSUAL = [
     f"{VERIFIER} -XX:GCStressInterval=1 -XX:MaxTenuringThreshold=0",
     f"{VERIFIER} -XX:PretenureSizeThreshold=8",
     f"{VERIFIER} -XX:-UseTLAB",
+    f"{VERIFIER} -XX:+UseG1GC -XX:PretenureSizeThreshold=8",
 ]
 
 

@@ -31,6 +31,19 @@ CASE(the_value_of_an_assignment_comes_before_its_object) {
     for (long i = 0; i < many; i++) CHECK(holders[i]->next->number == -i);
 }
 
+CASE(references_may_change_places_while_a_cycle_marks) {
+    tn::rooted_vector<node *> holders;
+    for (long i = 0; i < many; i++) holders.push_back(tn::make<node>(numbered(i), i));
+    age();
+    // Each step of the cycle is followed by a turn of the ring. A pause-only collector takes none.
+    long turns = 0;
+    for (; tn_collect_step(tn::mutator(), 8); turns++)
+        for (long i = 1; i < many; i++) swap(holders[i - 1]->next, holders[i]->next);
+    CHECK((turns > 0) == (has_option("UseConcMarkSweepGC") || has_option("UseG1GC")));
+    churn();
+    for (long i = 0; i < many; i++) CHECK(holders[i]->next->number == (i + turns) % many);
+}
+
 CASE(fields_read_as_pointers) {
     node *one = numbered(1), *two = tn::make<node>(one, 2), *copy = tn::make<node>(two->next, 3);
     CHECK(two->next == one && two->next == copy->next && one->next == nullptr && !one->next);
