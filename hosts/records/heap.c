@@ -62,5 +62,6 @@ const rec_counter rec_counters[] = {
     COUNTER(compactions), COUNTER(promotion_failures),
     COUNTER(young_pause_ns), COUNTER(full_pause_ns), COUNTER(longest_pause_ns),
     COUNTER(worker_threads), COUNTER(cycle_pauses), COUNTER(cycle_pause_ns), COUNTER(cycles),
-    COUNTER(concurrent_mode_failures), COUNTER(assists), {NULL, 0},
+    COUNTER(concurrent_mode_failures), COUNTER(assists), COUNTER(cycles_started),
+    COUNTER(mixed_collections), COUNTER(remembered_set_bytes), {NULL, 0},
 };
