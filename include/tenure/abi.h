@@ -500,6 +500,19 @@ typedef struct tn_event {
 typedef void (*tn_event_fn)(const struct tn_event *event, void *data);
 
 /**
+ * Is shown an object, or a block's payload, and its size with its header. It returns whether to go
+ * on. It runs in a pause, after which the object may move. It may use no Tenure function but those
+ * that only read an object or a klass, and must return normally.
+ */
+typedef bool (*tn_walk_fn)(void *object, const struct tn_klass *klass, size_t size, void *data);
+
+/**
+ * Is shown the objects of the klasses that have one name. It runs after the pause, may use the
+ * heap, and must return normally. `name` lasts until then.
+ */
+typedef void (*tn_histogram_fn)(const char *name, uint64_t objects, uint64_t bytes, void *data);
+
+/**
  * Called just before a call fails for lack of `bytes`, on its thread, with `tn_last_error` set. It
  * may use the heap, `longjmp` or throw. If it runs out of memory itself, it is called again.
  */
@@ -863,6 +876,24 @@ void tn_heap_set_event_hook(struct tn_heap *heap, tn_event_fn hook, void *data);
  * at most a 32nd. 0 if there has been none, or `percent` is not from 0 to 100. From any thread.
  */
 uint64_t tn_pause_percentile(struct tn_heap *heap, double percent);
+
+/**
+ * Stops the world and visits every object, in address order. If `live`, a full collection comes
+ * first, even with `-XX:+DisableExplicitGC`; otherwise garbage is visited too. May collect.
+ */
+bool tn_heap_walk(struct tn_mutator *mutator, bool live, tn_walk_fn visit, void *data);
+
+/**
+ * Counts what `tn_heap_walk` would visit, and reports each name, the most bytes first. May collect.
+ */
+bool tn_heap_histogram(struct tn_mutator *mutator, bool live, tn_histogram_fn row, void *data);
+
+/**
+ * Writes what `tn_heap_walk` would visit to a new HPROF file that only its owner can read. A NULL
+ * path means `-XX:HeapDumpPath`. It fails if the file exists, and leaves none if it cannot finish.
+ * May collect.
+ */
+bool tn_heap_dump(struct tn_mutator *mutator, bool live, const char *path);
 
 /**
  * Sets the out-of-memory hook, or with NULL removes it.

@@ -1,10 +1,13 @@
 //! Seeing inside a heap.
 
-use super::with_heap;
+use super::{may_collect, text, with_heap};
 use crate::error::ensure;
 use crate::heap::Heap;
-use crate::observe::{EventFn, Observed};
-use std::ffi::c_void;
+use crate::mutator::MutatorPrefix;
+use crate::object::KlassPrefix;
+use crate::observe::{self, EventFn, Histogram, Inspection, Observed};
+use std::ffi::{CString, c_char, c_void};
+use std::ops::ControlFlow;
 
 /// Sets the hook that is told of each collection, or with NULL removes it. From any thread.
 #[unsafe(no_mangle)]
@@ -23,5 +26,87 @@ pub unsafe extern "C" fn tn_pause_percentile(heap: *mut Heap, percent: f64) -> u
             ensure!((0.0..=100.0).contains(&percent), "percentile {percent} is not from 0 to 100");
             Ok(heap.observers().pause_percentile(percent))
         })
+    }
+}
+
+/// Is shown an object, or a block's payload, and its size with its header. It returns whether to go
+/// on. It runs in a pause, after which the object may move. It may use no Tenure function but those
+/// that only read an object or a klass, and must return normally.
+pub type WalkFn = Option<
+    unsafe extern "C" fn(
+        object: *mut c_void,
+        klass: *const KlassPrefix,
+        size: usize,
+        data: *mut c_void,
+    ) -> bool,
+>;
+
+/// Stops the world and visits every object, in address order. If `live`, a full collection comes
+/// first, even with `-XX:+DisableExplicitGC`; otherwise garbage is visited too. May collect.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_walk(
+    mutator: *mut MutatorPrefix,
+    live: bool,
+    visit: WalkFn,
+    data: *mut c_void,
+) -> bool {
+    let call = move |_: &_, heap: &Heap| {
+        let visit = visit.ok_or("the function is NULL")?;
+        heap.inspect(Inspection::WALK, live, |pause| {
+            observe::walk(pause, |object, klass, size| {
+                let pointer = (object.address() + klass.payload_offset()) as *mut c_void;
+                // SAFETY: the caller's contract; a `Klass` starts with its prefix.
+                match unsafe { visit(pointer, std::ptr::from_ref(klass).cast(), size, data) } {
+                    true => ControlFlow::Continue(()),
+                    false => ControlFlow::Break(()),
+                }
+            })
+        });
+        Ok(true)
+    };
+    // SAFETY: the caller's contract.
+    unsafe { may_collect(mutator, call) }
+}
+
+/// Is shown the objects of the klasses that have one name. It runs after the pause, may use the
+/// heap, and must return normally. `name` lasts until then.
+pub type HistogramFn =
+    Option<unsafe extern "C" fn(name: *const c_char, objects: u64, bytes: u64, data: *mut c_void)>;
+
+/// Counts what `tn_heap_walk` would visit, and reports each name, the most bytes first. May collect.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_histogram(
+    mutator: *mut MutatorPrefix,
+    live: bool,
+    row: HistogramFn,
+    data: *mut c_void,
+) -> bool {
+    let call = move |_: &_, heap: &Heap| {
+        let (row, mut histogram) = (row.ok_or("the function is NULL")?, Histogram::default());
+        heap.inspect(Inspection::WALK, live, |pause| histogram.add_heap(pause));
+        for (name, objects, bytes) in histogram.rows() {
+            let name = CString::new(name).unwrap_or_default();
+            // SAFETY: the caller's contract.
+            unsafe { row(name.as_ptr(), objects, bytes, data) };
+        }
+        Ok(true)
+    };
+    // SAFETY: the caller's contract.
+    unsafe { may_collect(mutator, call) }
+}
+
+/// Writes what `tn_heap_walk` would visit to a new HPROF file that only its owner can read. A NULL
+/// path means `-XX:HeapDumpPath`. It fails if the file exists, and leaves none if it cannot finish.
+/// May collect.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_dump(
+    mutator: *mut MutatorPrefix,
+    live: bool,
+    path: *const c_char,
+) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let path = (!path.is_null()).then(|| text(path));
+        may_collect(mutator, move |_, heap| heap.dump(live, path).map(|_| true))
     }
 }

@@ -41,10 +41,12 @@ unsafe fn call_hook(prefix: *mut MutatorPrefix) {
     // SAFETY: the caller's contract, and `tn_heap_set_oom_hook` stored a function of that type.
     unsafe {
         let (mutator, heap) = unwrap_mutator(prefix);
+        let Some((cause, bytes)) = mutator.take_new_shortage() else { return };
+        if heap.claims_oom_dump() {
+            may_collect(prefix, |_, heap| Ok(heap.dump_for_oom()));
+        }
         let (function, data) = heap.oom_hook();
-        if let (Some((cause, bytes)), Some(hook)) =
-            (mutator.take_new_shortage(), std::mem::transmute::<usize, OomFn>(function))
-        {
+        if let Some(hook) = std::mem::transmute::<usize, OomFn>(function) {
             hook(prefix, cause, bytes, data as *mut c_void);
         }
     }

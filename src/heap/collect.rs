@@ -5,7 +5,7 @@ use super::overhead::Overhead;
 use crate::collector::{Cause, Collector, Depth, Request};
 use crate::error::{Result, ensure, fatal};
 use crate::mutator::Pause;
-use crate::observe::{self, CycleCheck, Event, Reachable};
+use crate::observe::{self, CycleCheck, Event, Publication, Reachable};
 use crate::trace::Phase;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -31,6 +31,7 @@ impl Heap {
                 if full { Depth::Compacting } else { Depth::Young },
                 Cause::Explicit,
             );
+            self.publication.iter().for_each(Publication::refresh);
         }
     }
 

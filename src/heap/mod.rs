@@ -3,6 +3,7 @@
 mod allocate;
 mod blocks;
 mod collect;
+mod inspect;
 mod outside;
 mod overhead;
 mod weak;
@@ -11,7 +12,7 @@ use crate::collector;
 use crate::error::Result;
 use crate::mutator::{Mutator, World};
 use crate::object::{Encoding, EncodingDesc, Klass, ObjectRef};
-use crate::observe::{self, Observed, Observers, Publication, Stats};
+use crate::observe::{self, Observers, Publication, Stats};
 use crate::options::{CollectorKind, Given, M, Options};
 use crate::os;
 use crate::registry::Registry;
@@ -53,22 +54,13 @@ pub struct Heap {
     /// As of the last collection.
     stats: Mutex<Stats>,
     observers: Observers,
+    has_dumped: AtomicBool,
     publication: Option<Publication>,
 }
 
 impl Drop for Heap {
     fn drop(&mut self) {
         self.publication = None; // While the rest is whole.
-    }
-}
-
-impl Observed for Heap {
-    fn observers(&self) -> &Observers {
-        &self.observers
-    }
-
-    fn stats(&self) -> Stats {
-        self.stats()
     }
 }
 
@@ -117,6 +109,7 @@ impl Heap {
             stats: Mutex::new(stats),
             given: given.clone(),
             observers: Observers::new(options, &stats)?,
+            has_dumped: AtomicBool::new(false),
             publication: None,
         });
         heap.move_thresholds(0, true);

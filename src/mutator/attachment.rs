@@ -4,11 +4,12 @@ use super::blocks::{FreeBlocks, NO_FREE_BLOCKS};
 use super::roots::RootSet;
 use super::stack::Stack;
 use super::tlab::Tlab;
-use super::{Fiber, Frame, MutatorPrefix, Shortage, World, safepoint};
+use super::{Fiber, Frame, MutatorPrefix, Shortage, Suspension, World, safepoint};
 use crate::error::{Result, ensure};
 use crate::object::ObjectRef;
 use crate::os;
 use crate::space::{Remembered, Space};
+use crossbeam_utils::atomic::AtomicCell;
 use std::cell::{Cell, RefCell, RefMut, UnsafeCell};
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
@@ -24,6 +25,8 @@ pub struct Mutator {
     pub(super) is_shared: bool,
     pub(super) thread: os::ThreadId,
     pub(super) suspended: AtomicBool,
+    /// For thread dumps.
+    pub(super) suspension: AtomicCell<Suspension>,
     pub(super) tlab: RefCell<Tlab>,
     pub(super) remembered: RefCell<Remembered>,
     /// Words to be shaded. See `Snapshot`.
@@ -111,6 +114,7 @@ impl World {
         ensure!(self.gate.attached() == 0, "a shared mutator must be its heap's only one");
         let mutator = self.new_mutator(owner, Stack::new(0..0), true);
         self.gate.admit(mutator);
+        self.gate.wait_until_open(); // An outsider's pause may have begun without it.
         Ok(mutator)
     }
 
@@ -140,6 +144,7 @@ impl World {
             is_shared,
             thread: os::thread_id(),
             suspended: AtomicBool::new(false),
+            suspension: AtomicCell::new(Suspension::Waiting),
             tlab: RefCell::new(Tlab::new(&self.tlab_policy)),
             remembered: RefCell::default(),
             reported: RefCell::default(),
@@ -160,9 +165,7 @@ impl World {
 
     /// Detaches the calling thread for good, and fails if another is attached.
     pub fn detach_last_thread(&self) -> Result<()> {
-        if let Some(shared) = self.gate.shared().map(ptr::from_ref) {
-            // SAFETY: `new_mutator` leaked this box, and the gate that holds it is about to go.
-            drop(unsafe { Box::from_raw(shared.cast_mut()) });
+        if self.gate.shared().is_some() {
             return Ok(());
         }
         let own = self.own_mutator();
@@ -173,6 +176,15 @@ impl World {
             mutator.attachments.set(1);
             detach(mutator)
         })
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        if let Some(shared) = self.gate.shared().map(ptr::from_ref) {
+            // SAFETY: `new_mutator` leaked this box, and the gate that holds it is about to go.
+            drop(unsafe { Box::from_raw(shared.cast_mut()) });
+        }
     }
 }
 

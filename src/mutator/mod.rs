@@ -4,6 +4,7 @@ mod attachment;
 mod barrier;
 mod blocks;
 mod fibers;
+mod outsider;
 mod pause;
 mod prefix;
 mod roots;
@@ -16,6 +17,7 @@ mod tlab;
 
 pub use attachment::{Mutator, detach};
 pub use fibers::{Fiber, Parked};
+pub use outsider::{Refusal, Suspension, ThreadState};
 pub use pause::Pause;
 pub use prefix::{Frame, MutatorPrefix};
 pub use roots::ScanFn;
@@ -29,6 +31,7 @@ use crate::options::Given;
 use crate::registry::Registry;
 use crate::space::Space;
 use fibers::Fibers;
+use outsider::Errand;
 use roots::RootSet;
 use safepoint::Gate;
 use std::sync::{Mutex, MutexGuard};
@@ -38,6 +41,8 @@ use tlab::TlabPolicy;
 pub struct World {
     space: Space,
     gate: Gate,
+    /// Locked while it is being run.
+    errand: Mutex<Option<Errand>>,
     roots: Mutex<RootSet>,
     fibers: Mutex<Fibers>,
     registry: Registry,
@@ -52,6 +57,7 @@ impl World {
         Self {
             space,
             gate: Gate::default(),
+            errand: Mutex::default(),
             roots: Mutex::default(),
             fibers: Mutex::default(),
             registry: Registry::default(),

@@ -3,7 +3,7 @@
 use super::fibers::{Fibers, Parked};
 use super::roots::RootSet;
 use super::source::Counting;
-use super::{Mutator, Notes, RootVisitor, Source, World, safepoint};
+use super::{Mutator, Notes, RootVisitor, Source, Suspension, World, safepoint};
 use crate::object::Feature;
 use crate::os::ThreadId;
 use crate::registry::{KlassRoots, Registry, Scope, WeakHook};
@@ -37,16 +37,19 @@ impl World {
     /// Runs `work` with the world stopped. If another thread is stopping it, waits for that
     /// instead and returns `None`.
     pub fn pause<R>(&self, work: impl FnOnce(&Pause) -> R) -> Option<R> {
+        if self.gate.shared().is_some() {
+            self.run_errand();
+        }
         self.pause_by(None, work)?.ok()
     }
 
     /// As `pause`. If a thread is still running at the deadline, lets the others go and names it.
-    fn pause_by<R>(
+    pub(super) fn pause_by<R>(
         &self,
         deadline: Option<Instant>,
         work: impl FnOnce(&Pause) -> R,
     ) -> Option<Result<R, ThreadId>> {
-        safepoint::suspended(|_| {
+        safepoint::suspended_for(Suspension::Collecting, |_| {
             let start = Instant::now();
             let mutators = self.gate.close()?;
             let result = self.gate.await_stop(&mutators, deadline).map(|latecomer| {

@@ -10,6 +10,7 @@
 //! 4. The list of mutators only grows while the gate is closed.
 //! 5. A shared mutator is not waited for: only the thread that is using it can start a pause.
 
+use super::Suspension;
 use super::attachment::{Mutator, on_this_thread};
 use crate::os::{self, ThreadId};
 use std::hint::black_box;
@@ -22,7 +23,7 @@ use std::time::{Duration, Instant};
 /// and waking takes about as long.
 const SPIN: Duration = Duration::from_micros(100);
 /// How often a pause takes a running thread's allocation buffer away again.
-const NUDGE: Duration = Duration::from_millis(1);
+pub(super) const NUDGE: Duration = Duration::from_millis(1);
 
 /// The bits of the poll word. A thread in several heaps always takes the slow path, and there
 /// polls them all.
@@ -35,6 +36,7 @@ pub(super) struct Gate {
     /// The addresses of the attached mutators.
     mutators: Mutex<Vec<usize>>,
     attached: AtomicUsize,
+    pub has_admitted: AtomicBool,
     /// The address of the shared mutator, or 0.
     shared: AtomicUsize,
     /// The mutator that the pause is asleep waiting for.
@@ -53,6 +55,17 @@ impl Gate {
         unsafe { (self.shared.load(Relaxed) as *const Mutator).as_ref() }
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(SeqCst)
+    }
+
+    /// `read` may use only what is atomic or constant.
+    pub fn map_mutators<R>(&self, read: impl Fn(&Mutator) -> R) -> Vec<R> {
+        // SAFETY: no mutator is dismissed while the list is locked.
+        let read = |&address| read(unsafe { &*(address as *const Mutator) });
+        self.mutators.lock().unwrap().iter().map(read).collect()
+    }
+
     /// Adds a mutator that is suspended or shared.
     pub fn admit(&self, mutator: &Mutator) {
         if mutator.is_shared {
@@ -60,6 +73,7 @@ impl Gate {
         }
         let mut mutators = self.mutators.lock().unwrap();
         mutators.push(mutator.address());
+        self.has_admitted.store(true, SeqCst);
         self.attached.store(mutators.len(), Relaxed);
     }
 
@@ -127,7 +141,7 @@ impl Gate {
         }
     }
 
-    fn wait_until_open(&self) {
+    pub fn wait_until_open(&self) {
         if !self.spin_until(|| !self.closed.load(SeqCst)) {
             drop(
                 self.opened.wait_while(self.mutators.lock().unwrap(), |_| self.closed.load(SeqCst)),
@@ -149,9 +163,14 @@ impl Gate {
 
 /// Runs `body`, which is told the frame that it is in, with this thread suspended in every heap.
 pub(super) fn suspended<R>(body: impl FnOnce(usize) -> R) -> R {
+    suspended_for(Suspension::Waiting, body)
+}
+
+#[inline(always)]
+pub(super) fn suspended_for<R>(reason: Suspension, body: impl FnOnce(usize) -> R) -> R {
     os::with_saved_registers(|frame| {
         for mutator in on_this_thread().filter(|mutator| !mutator.suspended.load(Relaxed)) {
-            mutator.suspend_at(mutator.entry.get().max(frame), frame);
+            mutator.suspend_at(mutator.entry.get().max(frame), frame, reason);
         }
         let result = body(frame);
         resume(frame);
@@ -166,7 +185,7 @@ fn resume(frame: usize) {
         mutators.clone().for_each(|mutator| mutator.suspended.store(false, SeqCst));
         let mut gates = mutators.clone().map(|mutator| &mutator.world().gate);
         let Some(closed) = gates.find(|gate| gate.closed.load(SeqCst)) else { break };
-        mutators.clone().for_each(Mutator::announce_suspended);
+        mutators.clone().for_each(|mutator| mutator.announce_suspended(Suspension::Waiting));
         // A blocking function may have attached to one more heap, in which the thread is running.
         match on_this_thread().all(|mutator| mutator.suspended.load(Relaxed)) {
             true => closed.wait_until_open(),
@@ -183,7 +202,7 @@ fn wait_suspended(gate: &Gate) {
 /// Runs a host function with this thread suspended. `argument` stays on the scanned stack.
 pub fn blocking<R>(argument: usize, function: impl FnOnce() -> R) -> R {
     black_box(&argument);
-    let result = suspended(|_| function());
+    let result = suspended_for(Suspension::Blocking, |_| function());
     black_box(&argument);
     result
 }
@@ -195,20 +214,21 @@ impl Mutator {
 
     /// Sends the next poll or allocation to the slow path. The thread may be restoring its limit at
     /// this moment, which only delays it.
-    fn interrupt(&self) {
+    pub(super) fn interrupt(&self) {
         self.poll().fetch_or(INTERRUPTED, Relaxed);
         self.limit().store(0, Relaxed);
     }
 
-    fn suspend_at(&self, stack_pointer: usize, frame: usize) {
+    fn suspend_at(&self, stack_pointer: usize, frame: usize, reason: Suspension) {
         self.suspended_by.set(frame);
         self.stack().stop_at(stack_pointer);
         // An allocation inside a blocking region then reaches the slow path, which refuses it.
         self.limit().store(0, Relaxed);
-        self.announce_suspended();
+        self.announce_suspended(reason);
     }
 
-    fn announce_suspended(&self) {
+    fn announce_suspended(&self, reason: Suspension) {
+        self.suspension.store(reason);
         self.suspended.store(true, SeqCst);
         let gate = &self.world().gate;
         if gate.awaited.load(SeqCst) == self.address() {
@@ -220,7 +240,7 @@ impl Mutator {
     #[inline(always)]
     pub fn is_interrupted(&self) -> bool {
         let asked = |mutator: &Mutator| mutator.poll().load(Relaxed) & INTERRUPTED != 0;
-        self.poll().load(Relaxed) != 0 && on_this_thread().any(asked)
+        self.poll().load(Relaxed) != 0 && (self.is_shared || on_this_thread().any(asked))
     }
 
     pub(super) fn set_has_siblings(&self, has_siblings: bool) {
@@ -232,8 +252,11 @@ impl Mutator {
 
     #[inline(always)]
     pub fn safepoint(&self) {
-        if self.is_interrupted() {
-            suspended(|_| ());
+        match self.is_interrupted() {
+            // The pause takes the interruption back, even if its errand has been given up.
+            true if self.is_shared => _ = self.world().pause(|_| ()),
+            true => suspended(|_| ()),
+            false => {}
         }
     }
 
@@ -247,7 +270,7 @@ impl Mutator {
         self.callbacks.set(self.callbacks.get() + 1);
         let result = function();
         self.callbacks.set(self.callbacks.get() - 1);
-        self.suspend_at(stack_pointer, outer);
+        self.suspend_at(stack_pointer, outer, Suspension::Blocking);
         result
     }
 }

@@ -2,22 +2,29 @@
 
 mod cycle_check;
 mod event;
+mod histogram;
 mod hook;
+mod hprof;
+mod live;
 mod log;
 mod observers;
 mod path;
 mod percentiles;
-mod published;
+mod resolve;
 mod stats;
 mod summary;
 mod text;
 mod verify;
+mod walk;
 
 pub use cycle_check::CycleCheck;
 pub use event::Event;
+pub use histogram::Histogram;
 pub use hook::{EventFn, EventPhase, EventReport};
+pub use hprof::{DumpFile, default_dump_path};
+pub use live::{Observed, Publication};
 pub use observers::Observers;
 pub use path::{Reachable, why_alive};
-pub use published::{Observed, Publication};
 pub use stats::Stats;
 pub use verify::verify;
+pub use walk::{Inspection, walk};

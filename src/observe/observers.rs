@@ -3,6 +3,7 @@
 
 use super::event::cause_name;
 use super::hook::{EventFn, Hook};
+use super::hprof::check_dump_path;
 use super::log::Log;
 use super::percentiles::Percentiles;
 use super::summary::summary;
@@ -18,7 +19,7 @@ use std::ffi::CStr;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-const NO_CAUSE: &CStr = c"No GC";
+pub(super) const NO_CAUSE: &CStr = c"No GC";
 
 /// What is settled when a heap is created.
 pub(super) struct Facts {
@@ -41,6 +42,7 @@ pub(super) struct History {
     pauses: Percentiles,
     /// Of the collection under way, and of the one before.
     pub causes: [&'static CStr; 2],
+    pub last_end: Option<Instant>,
 }
 
 pub struct Observers {
@@ -65,6 +67,7 @@ pub(super) struct Report<'a> {
 
 impl Observers {
     pub fn new(mut options: Options, first: &Stats) -> Result<Self> {
+        check_dump_path(&options.given)?;
         options.settle(first.capacity as usize, first.max_capacity as usize);
         let facts = Facts {
             options,
@@ -84,7 +87,11 @@ impl Observers {
             facts,
             log: log.map(Mutex::new),
             hook: Mutex::default(),
-            history: Mutex::new(History { pauses: Percentiles::default(), causes: [NO_CAUSE; 2] }),
+            history: Mutex::new(History {
+                pauses: Percentiles::default(),
+                causes: [NO_CAUSE; 2],
+                last_end: None,
+            }),
         })
     }
 
@@ -120,12 +127,13 @@ impl Observers {
             true => c"Concurrent Mode Failure",
             false => history.causes[0],
         };
-        history.causes = [NO_CAUSE, cause];
+        (history.causes, history.last_end) = ([NO_CAUSE, cause], Some(pause.lap_start()));
         history.pauses.record(event.duration.as_nanos() as u64);
         drop(history);
 
+        let time_to_stop = pause.time_to_stop.take();
         let Some(notes) = pause.take_notes() else { return };
-        let mut phases = vec![(c"Time To Safepoint", pause.time_to_stop.take())];
+        let mut phases = vec![(c"Time To Safepoint", time_to_stop)];
         phases.extend(notes.phases.into_iter().filter(|phase| phase.0 != c"Other"));
         phases.push((
             c"Other",
@@ -144,6 +152,14 @@ impl Observers {
             log.lock().unwrap().end(&self.facts, &report);
         }
         self.hook.lock().unwrap().tell(&report);
+    }
+
+    /// Ends a part of a pause that was no collection.
+    pub(super) fn end_inspection(&self, pause: &Pause, name: &CStr) {
+        let (start, reaching) = (pause.lap_start() - self.facts.born, pause.time_to_stop.take());
+        if let Some(log) = &self.log {
+            log.lock().unwrap().safepoint(&self.facts, name, start, reaching, pause.end_lap());
+        }
     }
 
     /// The sizes, and the pauses so far.

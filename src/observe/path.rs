@@ -1,10 +1,11 @@
 //! What is reachable, and why: a breadth-first search from the roots.
 
+use super::resolve::Resolver;
 use crate::error::Result;
 use crate::mutator::{Pause, RootVisitor, Source};
 use crate::object::{Klass, ObjectRef, Reference, Shape, Slot, SlotVisitor, Strength};
 use crate::registry::Scope;
-use crate::space::{Candidate, Decoder, Locator, Space};
+use crate::space::Space;
 use hashbrown::HashMap;
 use std::collections::VecDeque;
 use std::fmt::Write;
@@ -28,8 +29,7 @@ enum Step<'a> {
 
 struct Search<'a> {
     space: &'a Space,
-    decoder: Decoder<'a>,
-    locator: Locator<'a>,
+    resolver: Resolver<'a>,
     target: Option<ObjectRef>,
     reached: HashMap<ObjectRef, Step<'a>>,
     queue: VecDeque<ObjectRef>,
@@ -48,8 +48,7 @@ fn search<'a>(pause: &Pause<'a>, target: Option<ObjectRef>) -> Search<'a> {
     let space = pause.space();
     let mut search = Search {
         space,
-        decoder: space.decoder(),
-        locator: Locator::new(space),
+        resolver: Resolver::new(space),
         target,
         reached: HashMap::new(),
         queue: VecDeque::new(),
@@ -60,7 +59,7 @@ fn search<'a>(pause: &Pause<'a>, target: Option<ObjectRef>) -> Search<'a> {
         ephemerons: HashMap::new(),
     };
     for klass in pause.klasses.borrow().iter() {
-        let owner = klass.owner().and_then(|owner| search.decoder.decode::<true>(owner.load()));
+        let owner = klass.owner().and_then(|owner| search.resolver.precise(owner));
         owner.inspect(|&owner| search.owned.entry(owner).or_default().push(klass));
     }
     pause.scan_roots(Scope::All, &mut search);
@@ -125,19 +124,11 @@ impl<'a> Search<'a> {
     }
 
     fn follow(&mut self, slot: Slot, step: Step<'a>) {
-        self.decoder.decode::<true>(slot.load()).inspect(|&object| self.reach(object, step));
+        self.resolver.precise(slot).inspect(|&object| self.reach(object, step));
     }
 
     fn follow_field(&mut self, holder: ObjectRef, slot: Slot) {
         self.follow(slot, Step::Field(holder, slot.address() - holder.address()));
-    }
-
-    fn resolve(&mut self, slot: Slot) -> Vec<ObjectRef> {
-        let mut objects = Vec::new();
-        Candidate::each(&self.decoder.codec, &self.space.committed(), slot.load(), |found| {
-            objects.extend(self.locator.find(found))
-        });
-        objects
     }
 
     fn finds_target(&mut self) -> bool {
@@ -160,14 +151,14 @@ impl<'a> Search<'a> {
         if klass.shape == Shape::Ambiguous {
             for slot in Slot::words(self.space.payload(object)) {
                 let step = Step::Field(object, slot.address() - object.address());
-                self.resolve(slot).into_iter().for_each(|found| self.reach(found, step));
+                self.resolver.ambiguous(slot).for_each(|found| self.reach(found, step));
             }
         }
         if klass.strength == Some(Strength::TN_EPHEMERON) {
             let ephemeron = Reference::new(object, Strength::TN_EPHEMERON);
             match self
-                .decoder
-                .decode::<true>(ephemeron.referent().load())
+                .resolver
+                .precise(ephemeron.referent())
                 .filter(|key| !self.reached.contains_key(key))
             {
                 Some(key) => self.ephemerons.entry(key).or_default().push(ephemeron),
@@ -235,7 +226,7 @@ impl SlotVisitor for Search<'_> {
 
     fn ambiguous(&mut self, words: Range<usize>) {
         Slot::words(words).for_each(|slot| {
-            self.resolve(slot).into_iter().for_each(|object| self.reach_from_root(object))
+            self.resolver.ambiguous(slot).for_each(|object| self.reach_from_root(object))
         });
     }
 }

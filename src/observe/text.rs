@@ -1,12 +1,26 @@
 //! The host's names and paths, and times, as text.
 
-use crate::os;
+use crate::os::{self, ThreadId};
 use std::time::Duration;
 
 /// A name that cannot break a line or steer a terminal.
 pub(super) fn printable(name: &str) -> String {
     let escape = |c: char| if c.is_control() { c.escape_default().collect() } else { vec![c] };
     name.chars().flat_map(escape).collect()
+}
+
+pub(super) fn thread_name(thread: ThreadId) -> String {
+    printable(&os::thread_fact(thread, "comm"))
+}
+
+pub(super) fn thread_label(thread: ThreadId) -> String {
+    format!("thread \"{}\" (tid {thread})", thread_name(thread))
+}
+
+/// The program and its arguments.
+pub(super) fn command_line() -> String {
+    let words = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    printable(String::from_utf8_lossy(&words).replace('\0', " ").trim_end())
 }
 
 /// Replaces `%p` with the process's id, and `%t` with the time.

@@ -22,6 +22,12 @@ impl Options {
         by_name().filter_map(spell).collect::<Vec<_>>().join(" ")
     }
 
+    /// How one option would be written, if there is one of that name.
+    pub fn flag_text(&self, name: &str) -> Option<String> {
+        let flag = FLAGS.iter().find(|flag| flag.name == name)?;
+        Some(flag.spell(&self.setting(flag).map_or_else(|| flag.default(), |found| found.0)))
+    }
+
     /// Every option, with its value and where that came from.
     pub fn final_flags(&self) -> String {
         let row = |flag: &Flag| {

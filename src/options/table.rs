@@ -200,6 +200,18 @@ options! {
         log_file_size: usize = "GCLogFileSize", FILE_SIZE, "20m",
             "As `filesize`.";
     }
+    "Dumps and live tools" {
+        dump_on_oom: bool = "HeapDumpOnOutOfMemoryError", Kind::Switch, "off",
+            "Dump the heap the first time that a call runs out of memory, before the hook is told, \
+             and say so on standard error.";
+        heap_dump_path: String = "HeapDumpPath", Kind::Path, "`tenure_pid%p.hprof`",
+            "The file or directory for that dump, and for `tn_heap_dump` with no path. `%p` is the \
+             process id and `%t` the time. A name that is taken gets `-2`, `-3` and so on.";
+        perf_data: bool = "UsePerfData", Kind::Switch, "off",
+            "Publish counters for `jps` and `jstat`. See [live tools](live-tools.md).";
+        attach_listener: bool = "StartAttachListener", Kind::Switch, "off",
+            "Answer `jmap`, `jinfo`, `jstack` and `jcmd`, for the same user.";
+    }
     "Listing options" {
         print_command_line: bool = "PrintCommandLineFlags", Kind::Switch, "off",
             "Write the options that were given, the collector and the heap's sizes to standard output.";

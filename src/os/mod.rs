@@ -7,6 +7,7 @@ mod limits;
 mod memory;
 mod process;
 mod program;
+mod socket;
 mod stack;
 mod thread;
 
@@ -15,7 +16,10 @@ pub use cpu::{prefetch, with_saved_registers};
 pub use files::{claim, write_without_signals};
 pub use limits::{cpu_count, memory_limit, secure_env};
 pub use memory::{HUGE_PAGE, Mapping, populate};
-pub use process::{ThreadId, at_exit, host_name, thread_fact, thread_id};
+pub use process::{
+    ThreadId, around_fork, at_exit, host_name, thread_fact, thread_id, user_id, user_name,
+};
 pub use program::{each_static_segment, fake_frame, fake_stack};
+pub use socket::{peer_user, stop_listening};
 pub use stack::stack_bounds;
 pub use thread::{at_thread_exit, spawn_without_signals};

@@ -1,5 +1,6 @@
 //! Who this process and its threads are.
 
+use std::ffi::CStr;
 use std::fs::read_to_string;
 
 pub type ThreadId = libc::pid_t;
@@ -22,4 +23,27 @@ pub fn host_name() -> String {
 pub fn at_exit(function: extern "C" fn()) {
     // SAFETY: the C library calls it before this library's code is unmapped.
     unsafe { libc::atexit(function) };
+}
+
+/// Has `before` run in the thread that forks, and then `in_parent`.
+pub fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn()) {
+    // SAFETY: the C library forgets them when this library is unloaded.
+    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), None) };
+}
+
+pub fn user_id() -> libc::uid_t {
+    // SAFETY: it touches no memory.
+    unsafe { libc::geteuid() }
+}
+
+/// The effective user's name, or its number if it has none.
+pub fn user_name() -> String {
+    let (mut strings, mut found) = (vec![0; 16 << 10], std::ptr::null_mut());
+    // SAFETY: zeroes are a valid `passwd`. A name that is found is a C string inside `strings`.
+    unsafe {
+        let mut entry = std::mem::zeroed();
+        libc::getpwuid_r(user_id(), &mut entry, strings.as_mut_ptr(), strings.len(), &mut found);
+        found.as_ref().map(|entry| CStr::from_ptr(entry.pw_name).to_string_lossy().into())
+    }
+    .unwrap_or_else(|| user_id().to_string())
 }

@@ -7,7 +7,7 @@ use super::Stats;
 use super::event::{concurrent_name, is_cycle_pause, kind_name, starts_cycle};
 use super::observers::{Facts, Report};
 use super::summary::{generation_names, summary};
-use super::text::{millis, printable};
+use super::text::{millis, printable, thread_label};
 use crate::collector::Request;
 use crate::error::Result;
 use crate::mutator::Pause;
@@ -84,15 +84,8 @@ impl Log {
         say!(self, facts, Start, "GC({id}) {}", pause_title(facts, request, cause));
         let waited = pause.time_to_stop.get();
         if let Some(thread) = pause.latecomer.filter(|_| waited >= SLOW_STOP) {
-            let name = || printable(&os::thread_fact(thread, "comm"));
             let waited = millis(waited);
-            say!(
-                self,
-                facts,
-                Latecomer,
-                "GC({id}) Waited {waited} for thread \"{}\" (tid {thread})",
-                name()
-            );
+            say!(self, facts, Latecomer, "GC({id}) Waited {waited} for {}", thread_label(thread));
         }
         self.heap_at_gc(facts, id, "before", before);
         let counts = [before.tlab_refills, before.shared_allocations];
