@@ -213,7 +213,7 @@ static inline bool rec_set(rec_heap *heap, const tn_handle *owner, size_t offset
     return true;
 }
 
-/* ---- Finalizers. The host keeps each one's function, under a token. None of these collects. ---- */
+/* ---- Finalizers. The host keeps each function, under a token. None of these collects. ---- */
 
 bool rec_finalizer_add(rec_heap *heap, void *object, uintptr_t token);
 bool rec_finalizer_poll(rec_heap *heap);

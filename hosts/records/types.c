@@ -21,7 +21,8 @@ bool rec_define(rec_heap *heap, rec_type *type, const char *name, const uint8_t 
     return type->klass;
 }
 
-static const tn_klass *array_klass(rec_heap *heap, const char *name, rec_kind kind, rec_type *type) {
+static const tn_klass *array_klass(rec_heap *heap, const char *name, rec_kind kind,
+                                   rec_type *type) {
     return tn_klass_new(heap->heap, &(tn_klass_desc){
         .name = name, .size = sizeof(tn_array_header), .element_size = rec_size(kind),
         .element_refs = (uint32_t[]){0}, .element_ref_count = is_traced(kind), .data = type});

@@ -103,8 +103,10 @@ static int bytes_write(lua_State *L) {
 int heap_array(lua_State *L) {
     Heap *heap = check_heap(L);
     rec_kind kind = luaL_checkoption(L, 2, NULL, kind_names);
-    bool from_list = lua_istable(L, 3), from_text = kind == REC_BYTE && lua_type(L, 3) == LUA_TSTRING;
-    luaL_argexpected(L, from_list || from_text || lua_type(L, 3) == LUA_TNUMBER, 3, "length or list");
+    bool from_list = lua_istable(L, 3);
+    bool from_text = kind == REC_BYTE && lua_type(L, 3) == LUA_TSTRING;
+    luaL_argexpected(L, from_list || from_text || lua_type(L, 3) == LUA_TNUMBER, 3,
+                     "length or list");
     lua_Integer length = from_list || from_text ? luaL_len(L, 3) : luaL_checkinteger(L, 3);
     luaL_argcheck(L, length >= 0, 3, "the length is negative");
 

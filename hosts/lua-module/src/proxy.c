@@ -1,7 +1,7 @@
 /* Proxies. A __gc for each would double their cost, so dead ones are found by sweeping.
  *
  * 1. Lua clears a dead proxy from PROXIES. A sentinel at index 0 shows that a cycle has done so.
- * 2. The sweep that follows dooms each hold that has no proxy there, and the next sweep releases it.
+ * 2. The sweep that follows dooms each hold that has no proxy there, and the next one releases it.
  *    In between, the __gc of whatever died along with the proxy can still use it.
  * 3. Releasing a hold changes its serial, so a proxy that such a __gc kept raises an error.
  * 4. Lua's collector is told of the bytes that proxies hold, so that it keeps pace with them. */
@@ -17,7 +17,8 @@ const char proxy_brand;
 Proxy *check_proxy(lua_State *L, int index) {
     Proxy *proxy = to_proxy(L, index);
     if (TN_UNLIKELY(!proxy)) luaL_typeerror(L, index, "record, array or weak reference");
-    if (TN_UNLIKELY(proxy->heap != own_heap(L))) luaL_error(L, "the object belongs to another heap");
+    if (TN_UNLIKELY(proxy->heap != own_heap(L)))
+        luaL_error(L, "the object belongs to another heap");
     handle_of(L, proxy);
     return proxy;
 }

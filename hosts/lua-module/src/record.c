@@ -128,8 +128,8 @@ static void add_field(lua_State *L, Layout *layout, uint8_t *kinds, size_t index
     if (strlen(name) != lua_rawlen(L, -1)) luaL_error(L, "the name of field %I has a zero", number);
     for (kinds[index] = 0; strcmp(kind, kind_names[kinds[index]]) != 0;)
         if (++kinds[index] == REC_BYTE)
-            luaL_error(L, "field '%s' is '%s', not reference, integer, float, string or bytes", name,
-                       kind);
+            luaL_error(L, "field '%s' is '%s', not reference, integer, float, string or bytes",
+                       name, kind);
     if (lua_getfield(L, NEW_INDEXES, name) != LUA_TNIL) luaL_error(L, "two fields are '%s'", name);
     lua_pop(L, 1);
     layout->names[index] = name;
@@ -163,8 +163,9 @@ int heap_record(lua_State *L) {
     lua_newtable(L);
     push_record_functions(L, (luaL_Reg[]){{"__call", record_new}, {NULL, NULL}});
     lua_setmetatable(L, NEW_CLASS);
-    push_record_functions(L, (luaL_Reg[]){{"__index", record_index}, {"__newindex", record_newindex},
-                                          {"__pairs", record_pairs}, {NULL, NULL}});
+    push_record_functions(L, (luaL_Reg[]){
+        {"__index", record_index}, {"__newindex", record_newindex}, {"__pairs", record_pairs},
+        {NULL, NULL}});
     set_type_metatable(L, &layout->type, name);
     check_open(L, heap);
     if (!rec_define(&heap->records, &layout->type, name, kinds, count))

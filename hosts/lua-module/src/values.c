@@ -39,6 +39,7 @@ void store(lua_State *L, const Proxy *owner, size_t offset, rec_kind kind, int i
         value.text.data = lua_tolstring(L, index, &value.text.length);
         heap->debt += value.text.length;
     }
-    for (bool has_tried = false; !rec_set(&heap->records, handle_of(L, owner), offset, kind, &value);)
+    bool has_tried = false;
+    while (!rec_set(&heap->records, handle_of(L, owner), offset, kind, &value))
         recover(L, heap, &has_tried);
 }

@@ -83,7 +83,7 @@ test_collecting("a weak reference lasts as long as its object", function(heap, N
   equal(holder.next:get(), nil)
 end)
 
-test_collecting("a finalizer runs once, unless cancelled, and may keep its object", function(heap, Node)
+test_collecting("a finalizer runs once, unless cancelled", function(heap, Node)
   local node, kept = Node {name = "seven"}, {}
   local function keep(object)
     heap:collect()

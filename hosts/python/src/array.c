@@ -4,7 +4,8 @@
 static PyObject *allocate(Heap *heap, rec_kind kind, Py_ssize_t length) {
     if (length < 0) return PyErr_Format(PyExc_ValueError, "an array's length cannot be negative");
     if (!check_open(heap)) return NULL;
-    return proxy_new(heap, &heap->records.arrays[kind], rec_new_array(&heap->records, kind, length));
+    void *array = rec_new_array(&heap->records, kind, length);
+    return proxy_new(heap, &heap->records.arrays[kind], array);
 }
 
 static PyObject *from_length(Heap *heap, rec_kind kind, PyObject *number) {
@@ -112,11 +113,13 @@ static int array_assign(Proxy *self, PyObject *key, PyObject *value) {
 static PyObject *array_repr(Proxy *self) {
     static const char *const names[REC_KINDS] = {"Object", "int", "float", "str", "bytes", "byte"};
     if (!rec_is_open(&self->heap->records)) return PyUnicode_FromString("<Array in a closed heap>");
-    return PyUnicode_FromFormat("<Array of %zd %s>", array_length(self), names[self->type->element]);
+    return PyUnicode_FromFormat("<Array of %zd %s>", array_length(self),
+                                names[self->type->element]);
 }
 
 static int array_get_buffer(Proxy *self, Py_buffer *view, int flags) {
-    static char *const formats[REC_KINDS] = {[REC_INTEGER] = "q", [REC_FLOAT] = "d", [REC_BYTE] = "B"};
+    static char *const formats[REC_KINDS] = {
+        [REC_INTEGER] = "q", [REC_FLOAT] = "d", [REC_BYTE] = "B"};
     rec_kind kind = self->type->element;
     view->obj = NULL;
     if (!formats[kind]) {

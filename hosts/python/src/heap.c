@@ -130,7 +130,8 @@ static void heap_dealloc(Heap *self) {
     Py_DECREF((PyObject *)class);
 }
 
-#define METHOD(name, function, flags, doc) {name, (PyCFunction)(void (*)(void))function, flags, doc}
+#define METHOD(name, function, flags, doc) \
+    {name, (PyCFunction)(void (*)(void))function, flags, doc}
 
 static PyMethodDef methods[] = {
     METHOD("array", new_array, METH_FASTCALL,
