@@ -16,7 +16,7 @@ typedef enum tn_collection {
    */
   TN_COLLECT_YOUNG,
   /**
-   * The whole heap, which is then compacted.
+   * The whole heap, which is then compacted, unless it is large and has almost no holes.
    */
   TN_COLLECT_FULL,
 } tn_collection;

@@ -16,7 +16,7 @@ use std::ffi::{c_char, c_void};
 pub enum Collection {
     /// The young generation.
     TN_COLLECT_YOUNG,
-    /// The whole heap, which is then compacted.
+    /// The whole heap, which is then compacted, unless it is large and has almost no holes.
     TN_COLLECT_FULL,
 }
 

@@ -3,7 +3,7 @@
 use super::adaptive::Adaptive;
 use super::predictor::Predictor;
 use super::sizes::Bounds;
-use super::{Outcome, Request, Sizes};
+use super::{Cause, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::options::{Given, M};
 use crate::registry::Scope;
@@ -12,6 +12,9 @@ use crate::trace::{self, Marked, Marking, Pins, Retained, ScavengePlan, Scavenge
 
 /// When compaction is for fragmentation, a region that is fuller than this stays as it is.
 const DENSE: usize = REGION_SIZE / 8 * 7;
+/// From this size on, an explicit collection compacts only to regain one part in `WORTH_REGAINING`.
+const COSTLY_TO_COMPACT: usize = 32 * M;
+const WORTH_REGAINING: usize = 64;
 
 pub(super) enum Compaction {
     Never,
@@ -112,7 +115,9 @@ impl Generations {
         let holes = footprint - live;
         let fragmented = holes > M
             && (stranded.min(holes) > footprint / 4 || footprint > self.sizes.capacity / 4 * 5);
+        let is_compact = footprint >= COSTLY_TO_COMPACT && holes < footprint / WORTH_REGAINING;
         let most_live = match compaction {
+            Compaction::Always if is_compact && request.cause == Cause::Explicit => None,
             Compaction::Always if self.bounds.moves => Some(REGION_SIZE),
             Compaction::IfFragmented if self.bounds.moves && fragmented => Some(DENSE),
             _ => None,

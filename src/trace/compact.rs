@@ -4,6 +4,7 @@
 //!    Each new address gets a bit in the spare bitmap, and the card's word in the card table,
 //!    which a full collection leaves empty, takes the group's first. So an object that is `n`th in
 //!    its card goes to the `n`th new address from there, whatever hashes and alignment add.
+//!    If they all move the same distance, as dense data does, the word holds that distance instead.
 //! 2. Record what the host's roots and trace callbacks report. A slot may be reported twice, or
 //!    through a temporary, so its new value is computed from this record and not from the slot.
 //! 3. Move, lowest first. An object that moves at all moves by a word or more, which is the most
@@ -21,6 +22,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// With fewer regions than this, updating takes less time than waking helpers.
 const WORTH_SHARING: usize = 32;
+/// Set in a card's word if that is a distance, and not an address.
+const IS_DISTANCE: usize = 1;
 
 /// Compacts the small-object regions with at most `most_live` bytes live.
 pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) {
@@ -135,7 +138,13 @@ fn plan(space: &Space, regions: &[Region], pins: &Pins) {
                 target += 1;
                 cursor = regions[target].start();
             }
-            space.cards.word(card).store(places[0].0 as u64, Relaxed);
+            let distance =
+                (card + starts.trailing_zeros() as usize * WORD).wrapping_sub(places[0].0);
+            let together = Bitmap::addresses(card, &mut { starts })
+                .zip(&places)
+                .all(|(address, &(to, _))| address.wrapping_sub(to) == distance);
+            let word = if together { distance | IS_DISTANCE } else { places[0].0 };
+            space.cards.word(card).store(word as u64, Relaxed);
             for &(to, size) in &places {
                 space.spare.set::<false>(to);
                 space.regions.add_live_bytes(regions[target], size as isize);
@@ -178,7 +187,11 @@ impl Forwarder<'_> {
     /// The new addresses of the objects that start in `card`, and of some after them.
     #[inline(always)]
     fn destinations(&self, card: usize) -> impl Iterator<Item = usize> {
-        let first = self.space.cards.word(card).load(Relaxed) as usize;
+        let mut first = self.space.cards.word(card).load(Relaxed) as usize;
+        if first & IS_DISTANCE != 0 {
+            let offset = self.space.live.word(card).load(Relaxed).trailing_zeros() as usize * WORD;
+            first = (card / CARD * CARD + offset).wrapping_sub(first - IS_DISTANCE);
+        }
         self.space.spare.ones(first..Region::containing(first).end())
     }
 
@@ -187,6 +200,10 @@ impl Forwarder<'_> {
         let address = object.address();
         if self.space.regions.kind_at(address) != Kind::Compacting {
             return address;
+        }
+        let word = self.space.cards.word(address).load(Relaxed) as usize;
+        if word & IS_DISTANCE != 0 {
+            return address.wrapping_sub(word - IS_DISTANCE);
         }
         let rank =
             (self.space.live.word(address).load(Relaxed) & (Bitmap::bit(address) - 1)).count_ones();
