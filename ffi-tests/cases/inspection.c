@@ -53,19 +53,19 @@ static atomic_int walks;
 static void allocate_or_inspect(size_t index) {
     pair *list = NULL;
     TN_ROOTS(mutator, &list);
-    while (walks < 8) {
-        list = new_list(5000);
+    while (walks < 12) {
+        list = new_list(3000);
         if (index == 0) {
-            CHECK_THAT(walked(false, 0).pairs, >=, 5000);
-            CHECK(tn_heap_dump(mutator, walks % 4 == 0, "dump") && unlink("dump") == 0);
+            if (has_cycles()) tn_collect_step(mutator, 2000);
+            CHECK_THAT(walked(false, 0).pairs, >=, 3000);
+            CHECK(tn_heap_dump(mutator, walks == 9, "dump") && unlink("dump") == 0);
             walks++;
         }
-        CHECK(is_list(list, 5000));
+        CHECK(is_list(list, 3000));
     }
 }
 
-TEST(the_heap_is_walked_while_threads_and_cycles_run, COLLECTS,
-     .cycles = "-XX:CMSInitiatingOccupancyFraction=1") {
+TEST(the_heap_is_walked_while_threads_and_cycles_run, COLLECTS, .generations = "-Xmn512k") {
     enter_scratch_directory();
     run_threads(allocate_or_inspect, 3);
 }
@@ -141,4 +141,33 @@ TEST(running_out_of_memory_dumps_once, OWN_HEAP, .options = "-Xmx4m") {
     tn_heap_set_oom_hook(heap, expect_dump, NULL);
     CHECK_MATCHES(output_of(run_out_twice, STDERR_FILENO), "^[^\n]*dumped to \"oom.hprof\"\n$");
     CHECK(is_private_dump("oom.hprof") && !exists("oom.hprof-2"));
+}
+
+static void ask_for_too_much(void) { CHECK(!tn_alloc_array(mutator, bytes_klass, 8 * MIB)); }
+
+TEST(a_request_past_the_limit_dumps_too, ONCE) {
+    enter_scratch_directory();
+    open_heap("-Xmx4m -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=oom.hprof");
+    CHECK_CONTAINS(output_of(ask_for_too_much, STDERR_FILENO), "oom.hprof");
+}
+
+static void ignore_due(void *data) { (void)data; }
+
+static void collect_when_refused(void) {
+    pair *list = NULL;
+    TN_ROOTS(mutator, &list);
+    fill_heap(&list);
+    list = NULL;
+    CHECK(tn_collect_due(mutator, TN_COLLECT_FULL) && !exists("oom.hprof"));
+    fill_heap(&list);
+    CHECK(!tn_alloc_array(mutator, bytes_klass, MIB) && !exists("oom.hprof"));
+    tn_collect_due(mutator, TN_COLLECT_FULL);
+    CHECK(is_private_dump("oom.hprof"));
+}
+
+TEST(a_host_with_a_due_hook_dumps_only_once_collecting_has_failed, ONCE | PRECISE) {
+    enter_scratch_directory();
+    open_heap("-Xmx4m -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=oom.hprof");
+    tn_heap_set_due_hook(heap, ignore_due, NULL);
+    CHECK_CONTAINS(output_of(collect_when_refused, STDERR_FILENO), "oom.hprof");
 }

@@ -107,6 +107,6 @@ pub unsafe extern "C" fn tn_heap_dump(
     // SAFETY: the caller's contract.
     unsafe {
         let path = (!path.is_null()).then(|| text(path));
-        may_collect(mutator, move |_, heap| heap.dump(live, path).map(|_| true))
+        may_collect(mutator, move |_, heap| heap.dump(live, path).map(|()| true))
     }
 }

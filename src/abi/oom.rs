@@ -42,9 +42,7 @@ unsafe fn call_hook(prefix: *mut MutatorPrefix) {
     unsafe {
         let (mutator, heap) = unwrap_mutator(prefix);
         let Some((cause, bytes)) = mutator.take_new_shortage() else { return };
-        if heap.claims_oom_dump() {
-            may_collect(prefix, |_, heap| Ok(heap.dump_for_oom()));
-        }
+        may_collect(prefix, |_, heap| Ok(heap.dump_for_refusal()));
         let (function, data) = heap.oom_hook();
         if let Some(hook) = std::mem::transmute::<usize, OomFn>(function) {
             hook(prefix, cause, bytes, data as *mut c_void);

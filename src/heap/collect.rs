@@ -125,6 +125,7 @@ impl Heap {
             if request.depth == Depth::Compacting {
                 if soft_stamps.is_empty() {
                     self.driver.lock().unwrap().overhead.forgive();
+                    self.dump_for_oom(pause);
                     return Err(exceeded);
                 }
                 request.soft_cutoff = cutoff_for(&mut soft_stamps, share);

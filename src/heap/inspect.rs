@@ -35,24 +35,35 @@ impl Heap {
         self.world.own_pause(|pause| inspection.run(self, pause, live, &mut look))
     }
 
-    /// Gives the path, which is `HeapDumpPath`'s by default.
-    pub(crate) fn dump(&self, live: bool, path: Option<String>) -> Result<String> {
+    pub(crate) fn dump(&self, live: bool, path: Option<String>) -> Result<()> {
         let path = path.unwrap_or_else(|| observe::default_dump_path(&self.given));
         let mut file = DumpFile::create(&path)?;
-        self.inspect(Inspection::DUMP, live, |pause| file.write(pause))?;
-        Ok(path.clone())
+        self.inspect(Inspection::DUMP, live, |pause| file.write(pause)).map(drop)
     }
 
-    /// True once, for the first thread to run out of memory, if that is to be dumped.
-    pub(crate) fn claims_oom_dump(&self) -> bool {
-        self.given.dump_on_oom == Some(true) && !self.has_dumped.swap(true, Relaxed)
+    fn owes_oom_dump(&self) -> bool {
+        self.given.dump_on_oom == Some(true) && !self.has_dumped.load(Relaxed)
     }
 
-    /// It does not collect, since the failed call just has.
-    pub(crate) fn dump_for_oom(&self) {
-        match self.dump(false, None) {
-            Ok(path) => warn(format!("out of memory; the heap is dumped to {path:?}")),
+    /// For the pause in which the last resort has failed.
+    pub(super) fn dump_for_oom(&self, pause: &Pause) {
+        if !self.owes_oom_dump() {
+            return;
+        }
+        self.has_dumped.store(true, Relaxed);
+        let path = observe::default_dump_path(&self.given);
+        let write = |pause: &Pause| DumpFile::create(&path)?.write(pause);
+        match Inspection::DUMP.run(self, pause, false, write) {
+            Ok(_) => warn(format!("out of memory; the heap is dumped to {path:?}")),
             Err(why) => warn(format!("out of memory, and the heap was not dumped: {why}")),
+        }
+    }
+
+    /// For a call that was refused without collecting. A host with a due hook cannot stop there,
+    /// and has yet to try collecting.
+    pub(crate) fn dump_for_refusal(&self) {
+        if self.owes_oom_dump() && !self.registry().due_hook.is_set() {
+            self.world.own_pause(|pause| self.dump_for_oom(pause));
         }
     }
 }

@@ -80,15 +80,11 @@ impl Classes {
     fn add(&mut self, name: &str, class: Class) -> Id {
         let name = self.string(name);
         self.list.push(Class { name, ..class });
-        self.last_id()
+        self.list.len() * WORD
     }
 
     pub fn add_array(&mut self, element: &str) -> Id {
         self.add(&format!("[L{element};"), Class { parent: self.object, ..Class::default() })
-    }
-
-    pub fn last_id(&self) -> Id {
-        self.list.len() * WORD
     }
 
     /// `sample` is one of its objects, if it has any. `statics` are named references.

@@ -32,6 +32,11 @@ const INSTANCE: u8 = 0x21;
 /// The ids of an instance's two arrays are these many bytes into it.
 const ELEMENTS: usize = 8;
 const OTHERS: usize = 4;
+/// The id of a klass's static slots is this far into them, so that it is no other id.
+const STATICS: usize = 4;
+/// The ids of the batches of roots: above every address, and too far apart to seem to overlap.
+const FIRST_BATCH: Id = 1 << 60;
+const BATCH_SPACING: usize = 1 << 20;
 /// The words of an object that are decoded at a time.
 const STRIDE: usize = 4096;
 
@@ -123,14 +128,14 @@ fn dump(pause: &Pause, out: Writer) -> std::io::Result<usize> {
     });
     classes.write(&mut dumper.out);
 
-    let (first_batch, mut batches) = (classes.last_id() + WORD, 0);
+    let mut batches = 0;
     roots::each_batch(pause, |name, ids| {
         let class = root_classes.get(name).copied().unwrap_or(classes.object_array);
-        dumper.out.object_array(first_batch + batches * WORD, class, ids.len());
+        dumper.out.object_array(FIRST_BATCH + batches * BATCH_SPACING, class, ids.len());
         ids.iter().for_each(|&id| _ = dumper.out.word(id));
         batches += 1;
     });
-    for id in (first_batch..).step_by(WORD).take(batches) {
+    for id in (FIRST_BATCH..).step_by(BATCH_SPACING).take(batches) {
         dumper.out.item(GLOBAL_ROOT, 16).word(id).word(id);
     }
     pause.klasses.borrow().iter().for_each(|klass| dumper.statics(klass));
@@ -165,7 +170,7 @@ impl Dumper<'_> {
                 continue;
             }
             let mut statics = Vec::from_iter(owner.map(|owner| ("<owner>", owner.address())));
-            statics.extend((count != 0).then_some(("<statics>", slots.address())));
+            statics.extend((count != 0).then_some(("<statics>", slots.address() + STATICS)));
             let (class, form) = classes.add_klass(klass, sample, owns_klasses[index], &statics);
             owner.inspect(|&owner| self.owned.entry(owner).or_default().push(class));
             forms[index] = Some((class, form));
@@ -176,7 +181,7 @@ impl Dumper<'_> {
     fn statics(&mut self, klass: &Klass) {
         let (first, count) = klass.layout.statics();
         if count != 0 {
-            self.out.object_array(first.address(), self.object_array, count);
+            self.out.object_array(first.address() + STATICS, self.object_array, count);
             for slot in first.run(count) {
                 self.out.word(self.resolver.precise(slot).map_or(0, ObjectRef::address)).spill();
             }
