@@ -1,6 +1,7 @@
 //! Runs the command on hosts built from ../host.c, and on their logs. `make test-tool` builds both.
 
 mod findings;
+mod live;
 mod reading;
 
 use std::ffi::OsStr;
