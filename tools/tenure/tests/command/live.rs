@@ -78,13 +78,13 @@ fn stat_follows_a_host_until_it_ends() {
 #[test]
 fn histo_counts_live_objects_unless_asked_for_all() {
     for collector in GENERATIONAL.into_iter().chain(["MarkSweep"]) {
-        let host = Host::start(&format!("{OPEN} -XX:+Use{collector}GC -XX:-ConservativeStacks"));
-        for (arguments, objects, bytes) in
-            [(&["--all"][..], "1500", "192000"), (&[], "1000", "128000")]
-        {
+        let host = Host::start(&format!("{OPEN} -XX:+Use{collector}GC"));
+        // A stale word on the host's stack may keep a dead one.
+        for (arguments, expected) in [(&["--all"][..], 1500..=1500), (&[], 1000..=1005)] {
             let table = stdout_of(host.tenure("histo").args(arguments));
-            let row = table.lines().find(|line| line.ends_with("order")).unwrap();
-            assert_eq!(cells(row)[1..], [objects, bytes, "order"], "{collector}");
+            let row = cells(table.lines().find(|line| line.ends_with("order")).unwrap());
+            let [objects, bytes] = [row[1], row[2]].map(|cell| cell.parse::<usize>().unwrap());
+            assert!(expected.contains(&objects) && bytes == 128 * objects, "{collector}: {table}");
         }
     }
 }

@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-const GENERATIONAL: [&str; 3] = ["Parallel", "Serial", "ConcMarkSweep"];
+const GENERATIONAL: [&str; 4] = ["Parallel", "Serial", "ConcMarkSweep", "G1"];
 
 fn host(behaviour: &str, options: &str) -> Command {
     let mut host = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../build/tool/host"));
