@@ -169,7 +169,7 @@ fn concurrent_mode_failure(run: &Run, figures: &Figures) -> Verdict {
 
     let has = |text: &str| figures.total(|_, name| name.contains(text)).count > 0;
     let collector = run.collector.as_deref();
-    let flag = if collector == Some("G1") || has("(Normal)") {
+    let flag = if collector == Some("G1") || has("(Normal)") || has("Concurrent Start") {
         "-XX:InitiatingHeapOccupancyPercent=30"
     } else if collector == Some("Concurrent Mark Sweep") || has("Remark") || has("Concurrent Mode")
     {

@@ -69,11 +69,15 @@ fn premature_promotion_and_its_cure() {
 
 #[test]
 fn concurrent_mode_failure_and_its_cure() {
-    let late =
-        "-Xms20m -Xmx20m -XX:+UseCMSInitiatingOccupancyOnly -XX:CMSInitiatingOccupancyFraction=100";
-    let options = format!("{} {late}", repeatable("ConcMarkSweep"));
-    expect("steady", &options, &["Concurrent mode failure"]);
-    expect("steady", &format!("{options} -Xmx64m -XX:CMSInitiatingOccupancyFraction=50"), &[]);
+    for (collector, late) in [
+        ("ConcMarkSweep", "-XX:+UseCMSInitiatingOccupancyOnly"),
+        ("G1", "-XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=100"),
+    ] {
+        let options = format!("{} {late} -Xmn1m -Xms18m -Xmx18m", repeatable(collector));
+        let (printed, _) = expect("steady", &options, &["Concurrent mode failure"]);
+        let flag = printed.split('`').find(|code| code.contains("Occupancy")).unwrap();
+        expect("steady", &format!("{options} -Xmx64m {flag}"), &[]);
+    }
 }
 
 #[test]

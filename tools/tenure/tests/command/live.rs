@@ -58,7 +58,9 @@ fn ps_shows_the_command_as_text_and_whether_it_listens() {
 #[test]
 fn stat_counts_collections_and_bytes() {
     let host = Host::start(OPEN);
-    let table = stdout_of(host.tenure("stat").args(["--interval", "0.01", "--count", "3"]));
+    let stat = || stdout_of(host.tenure("stat").args(["--interval", "0.01", "--count", "3"]));
+    // The host publishes its counters every so often.
+    let table = (0..1000).map(|_| stat()).find(|table| cell(table, "FULL") != "0").unwrap();
     assert_eq!(table.lines().count(), 4);
     let row = ["YOUNG", "FULL", "CYCLE", "OLD", "LAST CAUSE"].map(|name| cell(&table, name));
     assert_eq!(row, ["3", "1", "0", "125 KiB", "System.gc()"]);
