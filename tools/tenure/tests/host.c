@@ -65,6 +65,16 @@ static void window(void) {
     for (size_t i = 0; i < 16384; i++) lists[i % 256] = new_list(PER_MIB / 32);
 }
 
+/* Drops 16 MiB once a cycle has taken it as live, and asks for as much again in one piece. */
+static void spike(void) {
+    for (size_t i = 0; i < 512; i++) lists[i] = new_list(PER_MIB / 32);
+    while (tn_collect_step(self, 1 << 20)) continue;
+    tn_collect_step(self, 1);
+    memset(lists, 0, sizeof lists);
+    tn_klass_desc buffer = {.name = "buffer", .size = sizeof(tn_array_header), .element_size = 1};
+    check(tn_alloc_array(self, check((void *)tn_klass_new(heap, &buffer)), 16 << 20));
+}
+
 static void collect_often(void) {
     lists[0] = new_list(4 * PER_MIB);
     for (int i = 0; i < 40; i++) {
@@ -117,7 +127,7 @@ static void serve(void) {
 static const struct { const char *name; void (*run)(void); } behaviours[] = {
     {"steady", steady}, {"level-off", level_off},         {"leak", leak},
     {"window", window}, {"collect-often", collect_often}, {"hold-up-pauses", hold_up_pauses},
-    {"serve", serve},
+    {"spike", spike},   {"serve", serve},
 };
 
 int main(int argc, char **argv) {

@@ -194,18 +194,19 @@ fn concurrent_mode_failure(run: &Run, figures: &Figures) -> Verdict {
     }
 }
 
+/// Only full ones count: a host that steps a cycle in its idle time has the same cause.
 fn explicit_collections(figures: &Figures) -> Verdict {
     const LEAST_COUNT: usize = 3;
     const LEAST_SHARE: f64 = 0.1;
 
-    let explicit = figures.total(|_, name| name.contains("System.gc()"));
+    let explicit = figures.total(|kind, name| kind == Kind::Full && name.contains("System.gc()"));
     if explicit.count < LEAST_COUNT || explicit.seconds <= LEAST_SHARE * figures.pauses.seconds {
         return Verdict::Clear;
     }
     Verdict::Found {
         evidence: format!(
             "The host asked for {}. They took {}, or {} of all pause time.",
-            counted(explicit.count, "collection"),
+            counted(explicit.count, "full collection"),
             duration(explicit.seconds),
             percent(explicit.seconds / figures.pauses.seconds)
         ),

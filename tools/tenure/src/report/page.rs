@@ -12,7 +12,7 @@ use plotters::style::RGBColor;
 /// How every page starts.
 pub const SIGNATURE: &str = "<!DOCTYPE html><!-- tenure report -->";
 /// In a table. The rest are added up in one more.
-const MOST_ROWS: usize = 14;
+const MOST_ROWS: usize = 40;
 
 pub fn render(title: &str, log: &Log, figures: &Figures, checks: &[Check]) -> Result<String> {
     let run = &log.run;

@@ -69,14 +69,11 @@ fn premature_promotion_and_its_cure() {
 
 #[test]
 fn concurrent_mode_failure_and_its_cure() {
-    for (collector, late) in [
-        ("ConcMarkSweep", "-XX:+UseCMSInitiatingOccupancyOnly"),
-        ("G1", "-XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=100"),
-    ] {
-        let options = format!("{} {late} -Xmn1m -Xms18m -Xmx18m", repeatable(collector));
-        let (printed, _) = expect("steady", &options, &["Concurrent mode failure"]);
+    for options in ["ConcMarkSweep", "G1"].map(repeatable) {
+        let (printed, _) =
+            expect("spike", &format!("{options} -Xms28m -Xmx28m"), &["Concurrent mode failure"]);
         let flag = printed.split('`').find(|code| code.contains("Occupancy")).unwrap();
-        expect("steady", &format!("{options} -Xmx64m {flag}"), &[]);
+        expect("spike", &format!("{options} -Xms64m -Xmx64m {flag}"), &[]);
     }
 }
 
@@ -84,7 +81,7 @@ fn concurrent_mode_failure_and_its_cure() {
 fn explicit_collections_and_their_cure() {
     for options in every_collector() {
         let (printed, _) = expect("collect-often", &options, &["Explicit collections"]);
-        assert_has(&printed, "asked for 40 collections");
+        assert_has(&printed, "asked for 40 full collections");
         expect("collect-often", &format!("{options} -XX:+DisableExplicitGC"), &[]);
     }
 }

@@ -133,7 +133,7 @@ fn reads_standard_input_and_times_of_day() {
     let log = log_of(folder.path(), "collect-often", "-Xlog:gc*:file=gc.log:time,tags");
     let mut piped = tenure("report", "-");
     let printed = stdout_of(piped.stdin(File::open(&log).unwrap()).current_dir(&folder));
-    assert_has(&printed, "asked for 40 collections");
+    assert_has(&printed, "asked for 40 full collections");
     assert!(!page_of(&log).contains(" days"));
 }
 
