@@ -12,6 +12,9 @@
 #define WORDS(bytes) (((size_t)(bytes) + 7) / 8)
 #define MAX_SHORT_STRING (offsetof(TString, contents) + LUAI_MAXSHORTLEN + 1)
 
+/* How many entries ahead of a sweep their memory is prefetched. */
+#define LOOKAHEAD 16
+
 /* The bits of a Lua object's `marked` byte. */
 enum {
     HAS_FINALIZER = 1 << 0,

@@ -4,9 +4,6 @@
 
 #include "lstring.h"
 
-/* How many strings ahead of a sweep their memory is asked for. */
-enum { LOOKAHEAD = 16 };
-
 /* Newest first, so that each dead string is at the head of its chain or close to it. Survivors
  * have been promoted by now, so their headers tell them apart. */
 static void sweep_young_strings(Heap *heap) {

@@ -56,6 +56,7 @@ expect() {
 }
 
 expect 1 "marks concurrently" -XX:+UseConcMarkSweepGC -v
+expect 1 "cannot start on Tenure" -XX:+UseG1GC -v
 expect 1 "must not move" -XX:+MoveObjects -v
 expect 1 "not enough memory" "-XX:+UseEpsilonGC -Xmx4m" -e "while true do local _ = {} end"
 expect 1 "not enough memory" -XX:MaxDirectMemorySize=1m \

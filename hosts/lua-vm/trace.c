@@ -35,6 +35,8 @@ TN_INLINE void add_object(Batch *batch, void *o) {
 }
 
 TN_INLINE void add_tagged(Batch *batch, Value value, lu_byte tag) {
+    /* Tenure prefetches the table itself. A constructor puts the parts just behind it. */
+    if (tag == ctb(LUA_VTABLE)) __builtin_prefetch((char *)value.gc + sizeof(Table) + 32);
     if (tag & BIT_ISCOLLECTABLE) add(batch, header_at(value.gc, tag));
 }
 

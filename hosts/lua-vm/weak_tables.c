@@ -7,9 +7,18 @@
 
 #include "ltable.h"
 
+/* tn_survives may read the object, and a hash table has them in no order. */
+static bool is_used(Node *node, Node *end) {
+    if (end - node > LOOKAHEAD) {
+        if (keyiscollectable(node + LOOKAHEAD)) __builtin_prefetch(gckey(node + LOOKAHEAD));
+        if (iscollectable(gval(node + LOOKAHEAD))) __builtin_prefetch(gcvalue(gval(node + LOOKAHEAD)));
+    }
+    return !isempty(gval(node));
+}
+
 #define EACH_ENTRY(node, table)                                                              \
     for (Node *node = (table)->node, *end = node + allocsizenode(table); node < end; node++) \
-        if (!isempty(gval(node)))
+        if (is_used(node, end))
 
 static bool is_dead(tn_visitor *visitor, Value value, lu_byte tag) {
     return tag & BIT_ISCOLLECTABLE && !survives(visitor, value.gc, tag);
