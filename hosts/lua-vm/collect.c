@@ -133,7 +133,7 @@ static bool collect(lua_State *L, Reason reason) {
     bool is_worthwhile = true;
     heap->since_full = allocated_since_full(heap);
     heap->running = L;
-    heap->long_scans = 0;
+    heap->long_scans = heap->new_resources = 0;
     close_store_log(heap, reason != EXPLICIT);
     if (reason == EXPLICIT)
         tn_collect(heap->mutator, TN_COLLECT_FULL);

@@ -3,6 +3,10 @@
 
 #include "ldo.h"
 
+/* A userdata with __gc stands for something scarcer than memory, such as a file that a script has
+ * left for the collector to close. So new ones have a budget, which follows that for strings. */
+#define STRINGS_PER_RESOURCE 16
+
 static void call_finalizer(lua_State *L, void *call) {
     const TValue *values = call;
     for (int i = 0; i < 2; i++) setobj2s(L, L->top.p++, &values[i]);
@@ -28,8 +32,11 @@ static void finalize(tn_mutator *mutator, void *header, void *data) {
 
 void luaC_checkfinalizer(lua_State *L, GCObject *o, Table *metatable) {
     if (o->marked & HAS_FINALIZER || !fasttm(L, metatable, TM_GC) || G(L)->gcstp & GCSTPCLS) return;
+    Heap *heap = heap_of(L);
     o->marked |= HAS_FINALIZER;
-    tn_finalizer_add(heap_of(L)->mutator, header_of(o), finalize, heap_of(L));
+    tn_finalizer_add(heap->mutator, header_of(o), finalize, heap);
+    if (o->tt == LUA_VUSERDATA && ++heap->new_resources * STRINGS_PER_RESOURCE >= heap->string_budget)
+        make_collection_due(G(L));
 }
 
 /* Finalizers run with collections and debug hooks off. */

@@ -81,6 +81,8 @@ typedef struct Heap {
     size_t after_last, after_full, since_full, step_credit;
     /* This many new short strings make a collection due. */
     size_t string_budget;
+    /* The userdata that have been given finalizers since the last collection. */
+    size_t new_resources;
     /* The slots that the collection has read in stacks and large tables. */
     size_t long_scans;
     /* As of the last collection. */

@@ -61,6 +61,11 @@ expect 1 "must not move" -XX:+MoveObjects -v
 expect 1 "not enough memory" "-XX:+UseEpsilonGC -Xmx4m" -e "while true do local _ = {} end"
 expect 1 "not enough memory" -XX:MaxDirectMemorySize=1m \
     -e "local t = {} while true do t[#t + 1] = assert(load(('x = 1 '):rep(1000))) end"
+ulimit -S -n 1024
+expect 0 "closed in time" "" \
+    -e "for _ = 1, 20000 do assert(io.open('support.lua')) end print('closed in time')"
+expect 3 "at close" "" -e "kept = setmetatable({}, { __gc = function() print('at close') end })" \
+    -e "coroutine.wrap(os.exit)(3, true)"
 expect 0 "one,two" "" -e "print(table.concat(arg, ','))" - one two
 expect 1 "cannot open missing.lua" "" missing.lua
 expect 1 "stack traceback" "" -e "error({})"
