@@ -38,6 +38,8 @@ for name in barriers coroutines finalizers graph options strings weak; do
     agree_everywhere lua $name.lua
 done
 agree_everywhere lua-api api
+agree lua-api api "-Xmx1m $verify"
+agree lua emergency.lua "-Xmx1m $verify" "-Xmx2m -XX:+UseMarkSweepGC"
 GRAPH_STEPS=200000
 agree lua graph.lua "" "-XX:ParallelGCThreads=4" "-Xmn256k" "-XX:+UseEpsilonGC"
 

@@ -77,10 +77,20 @@ static void exercise(lua_State *L) {
     printf("extra space %d\n", *(int *)lua_getextraspace(thread));
 }
 
+/* Under a small -Xmx, some of these collect between making the thread and its stack. */
+static void make_idle_threads(lua_State *L) {
+    lua_gc(L, LUA_GCSTOP);
+    for (int i = 0; i < 10000; i++) {
+        lua_newthread(L);
+        lua_rawseti(L, LUA_REGISTRYINDEX, 100 + i % 10);
+    }
+}
+
 int main(void) {
     lua_State *first = new_state(1), *second = new_state(2);
     exercise(first);
     lua_close(first);
     exercise(second);
+    make_idle_threads(second);
     lua_close(second);
 }
