@@ -82,6 +82,7 @@ GCObject *new_thread(lua_State *L) {
     return new_with_klass(L, heap_of(L)->thread, 0, LUA_VTHREAD, heap_of(L)->thread->fixed_size);
 }
 
+/* The log fills at each power of two, which is often enough to check the budget. */
 void make_room_for_string(lua_State *L) {
     Heap *heap = heap_of(L);
     List *strings = &heap->young_strings;
@@ -185,6 +186,7 @@ void luaM_free_(lua_State *L, void *block, size_t bytes) {
         try_outside(heap, block, bytes, 0);
 }
 
+/* It grows them too. */
 void *luaM_shrinkvector_(lua_State *L, void *block, int *capacity, int count, int element_size) {
     block = luaM_saferealloc_(L, block, (size_t)*capacity * (size_t)element_size,
                               (size_t)count * (size_t)element_size);

@@ -47,8 +47,8 @@ static const char *start_tenure(Heap *heap) {
         return "a collector that marks concurrently would lose objects: Lua's barriers come after "
                "the store, and tell only of young values. Use -XX:+UseParallelGC, "
                "-XX:+UseSerialGC or -XX:+UseMarkSweepGC";
-    if (!(heap->mutator = tn_attach_shared(heap->tenure)) ||
-        !define_klasses(heap)) return tn_last_error();
+    if (!(heap->mutator = tn_attach_shared(heap->tenure)) || !define_klasses(heap))
+        return tn_last_error();
     tn_heap_set_due_hook(heap->tenure, note_due, heap);
     tn_heap_set_scanner(heap->tenure, scan_roots, heap);
     tn_heap_set_weak_hook(heap->tenure, weak_hook, heap);
@@ -70,6 +70,7 @@ void open_heap(lua_State *L) {
         luaM_error(L);
     }
     G(L)->HEAP_FIELD = (GCObject *)heap;
+    /* The size of the state itself, which the heap does not count. */
     G(L)->GCestimate = gettotalbytes(G(L));
 }
 

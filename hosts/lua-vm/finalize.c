@@ -35,7 +35,8 @@ void luaC_checkfinalizer(lua_State *L, GCObject *o, Table *metatable) {
     Heap *heap = heap_of(L);
     o->marked |= HAS_FINALIZER;
     tn_finalizer_add(heap->mutator, header_of(o), finalize, heap);
-    if (o->tt == LUA_VUSERDATA && ++heap->new_resources * STRINGS_PER_RESOURCE >= heap->string_budget)
+    if (o->tt == LUA_VUSERDATA &&
+        ++heap->new_resources >= heap->string_budget / STRINGS_PER_RESOURCE)
         make_collection_due(G(L));
 }
 

@@ -73,7 +73,7 @@ typedef struct Heap {
     /* Whether the collection under way is past TN_WEAK_CLEAR. */
     bool is_reviving;
 
-    /* The bytes from lua_Alloc, those of them that Tenure knows of, and the object it counts them on. */
+    /* The bytes from lua_Alloc, those that Tenure knows of, and the object it counts them on. */
     size_t outside, outside_reported;
     void *outside_owner;
 

@@ -85,7 +85,7 @@ TN_INLINE void touch_thread(lua_State *L) {
 #define luaC_newobj(L, tag, size) new_object(L, tag, size)
 #define luaC_newobjdt(L, tag, size, offset) new_thread(L)
 
-/* Table parts, stacks and call frames are storage in the heap. Other vectors stay with lua_Alloc. */
+/* Table parts, stacks and call frames are storage in the heap. The rest stays with lua_Alloc. */
 #undef luaM_newvector
 #define luaM_newvector(L, count, type)                                                \
     ((type *)_Generic((type *)0, Node *: new_nodes, StackValue *: new_stack, default: \

@@ -200,8 +200,10 @@ static void trace_prototype(tn_visitor *visitor, void *object, void *data) {
     add_object(&batch, prototype->source);
     for (int i = 0; i < prototype->sizek; i++) add_value(&batch, &prototype->k[i]);
     for (int i = 0; i < prototype->sizep; i++) add(&batch, prototype->p[i]);
-    for (int i = 0; i < prototype->sizeupvalues; i++) add_object(&batch, prototype->upvalues[i].name);
-    for (int i = 0; i < prototype->sizelocvars; i++) add_object(&batch, prototype->locvars[i].varname);
+    for (int i = 0; i < prototype->sizeupvalues; i++)
+        add_object(&batch, prototype->upvalues[i].name);
+    for (int i = 0; i < prototype->sizelocvars; i++)
+        add_object(&batch, prototype->locvars[i].varname);
     flush(&batch);
 }
 
@@ -220,10 +222,13 @@ void scan_roots(tn_visitor *visitor, void *data) {
 
 /* ---- Klasses ---- */
 
+/* The size that makes a klass an array of bytes. */
+enum { ARRAY = 0 };
+
 static const tn_klass *define(Heap *heap, const char *name, size_t size, tn_trace_fn trace) {
     tn_klass_desc desc = {.name = name, .trace = trace, .parallel_trace = true, .data = heap};
-    desc.size = size ? size : sizeof(tn_array_header);
-    desc.element_size = !size;
+    desc.size = size == ARRAY ? sizeof(tn_array_header) : size;
+    desc.element_size = size == ARRAY;
     return tn_klass_new(heap->tenure, &desc);
 }
 
@@ -245,7 +250,6 @@ const tn_klass *define_closure(Heap *heap, int tag, int upvalues) {
 }
 
 bool define_klasses(Heap *heap) {
-    enum { ARRAY = 0 };
     for (size_t words = WORDS(sizelstring(0)); words <= WORDS(MAX_SHORT_STRING); words++)
         if (!(heap->short_string[words] = define(heap, "short string", 8 * words, NULL)))
             return false;

@@ -10,8 +10,9 @@
 /* tn_survives may read the object, and a hash table has them in no order. */
 static bool is_used(Node *node, Node *end) {
     if (end - node > LOOKAHEAD) {
-        if (keyiscollectable(node + LOOKAHEAD)) __builtin_prefetch(gckey(node + LOOKAHEAD));
-        if (iscollectable(gval(node + LOOKAHEAD))) __builtin_prefetch(gcvalue(gval(node + LOOKAHEAD)));
+        const Node *soon = node + LOOKAHEAD;
+        if (keyiscollectable(soon)) __builtin_prefetch(gckey(soon));
+        if (iscollectable(gval(soon))) __builtin_prefetch(gcvalue(gval(soon)));
     }
     return !isempty(gval(node));
 }
@@ -51,7 +52,8 @@ static bool keep_values(tn_visitor *visitor, Table *table) {
 static void clear_values(tn_visitor *visitor, Table *table, bool keep_string_keys) {
     table->marked |= VALUES_CLEARED;
     for (size_t i = 0, count = luaH_realasize(table); i < count; i++)
-        if (is_dead(visitor, table->array[i].value_, table->array[i].tt_)) setempty(&table->array[i]);
+        if (is_dead(visitor, table->array[i].value_, table->array[i].tt_))
+            setempty(&table->array[i]);
     EACH_ENTRY(node, table) {
         if (is_dead(visitor, gval(node)->value_, rawtt(gval(node)))) {
             remove_entry(node);
