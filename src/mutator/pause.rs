@@ -24,7 +24,7 @@ pub struct Pause<'a> {
     lap_start: Cell<Instant>,
     /// Taken by the first lap that reports it.
     pub time_to_stop: Cell<Duration>,
-    /// The thread that stopped last, if it was slow to.
+    /// The thread that was slowest to stop, if any was slow.
     pub latecomer: Option<ThreadId>,
     /// The cause to report for an explicit collection that the host did not ask for.
     pub occasion: Cell<Option<&'static CStr>>,

@@ -101,7 +101,7 @@ impl Gate {
         Some(mutators)
     }
 
-    /// Waits until all have stopped, and gives the last one that it had to sleep for. Fails with
+    /// Waits until all have stopped, and gives the one that it slept longest for. Fails with
     /// one that is still running at the deadline.
     pub fn await_stop(
         &self,
@@ -114,7 +114,7 @@ impl Gate {
             if self.spin_until(has_stopped) {
                 continue;
             }
-            let mut lock = self.mutators.lock().unwrap();
+            let (since, mut lock) = (Instant::now(), self.mutators.lock().unwrap());
             self.awaited.store(mutator.address(), SeqCst);
             while !has_stopped() {
                 if deadline.is_some_and(|deadline| Instant::now() > deadline) {
@@ -125,9 +125,9 @@ impl Gate {
                 mutator.interrupt();
             }
             self.awaited.store(0, SeqCst);
-            latecomer = Some(mutator.thread);
+            latecomer = latecomer.max(Some((since.elapsed(), mutator.thread)));
         }
-        Ok(latecomer)
+        Ok(latecomer.map(|(_, thread)| thread))
     }
 
     pub fn open(&self, stopped: &[&Mutator], caller_is_attached: bool) {
