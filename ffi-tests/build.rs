@@ -1,5 +1,5 @@
-//! Compiles the C cases at each optimisation level, those for AddressSanitizer and those in C++,
-//! and translates the header for the layout test.
+//! Compiles the C cases at each optimisation level, those for AddressSanitizer, those in C++
+//! and the soak, and translates the header for the layout test.
 //! The cases are linked when they run, so that building this crate needs no built library.
 
 use std::path::{Path, PathBuf};
@@ -7,13 +7,14 @@ use std::{env, fs};
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
-    for watched in ["cases", "cxx", "harness", "sanitized", "../include"] {
+    for watched in ["cases", "cxx", "harness", "sanitized", "soak", "../include"] {
         println!("cargo::rerun-if-changed={watched}");
     }
     for level in [2, 3] {
         c_program("cases", &out.join(format!("O{level}"))).opt_level(level).compile("cases");
     }
     c_program("sanitized", &out.join("sanitized")).flag("-fsanitize=address").compile("cases");
+    c_program("soak", &out.join("soak")).compile("cases");
     program(&["cxx"], &out.join("cxx")).cpp(true).std("c++17").compile("cases");
     println!("cargo::rustc-env=LINKER={}", cc::Build::new().get_compiler().path().display());
     bindgen::builder()

@@ -36,6 +36,8 @@ static struct {
 
 /* Nothing collects while a lock is held, so waiting for one needs no blocking region. */
 static pthread_mutex_t locks[61];
+static uint64_t mutations_under[COUNT(locks)];
+static size_t smallest_refusal;
 
 static pthread_mutex_t *lock(const shadow *model) {
     pthread_mutex_t *chosen = &locks[(uintptr_t)model % COUNT(locks)];
@@ -47,13 +49,32 @@ static void unlock(pthread_mutex_t **held) { pthread_mutex_unlock(*held); }
 
 #define LOCK(model) __attribute__((cleanup(unlock), unused)) pthread_mutex_t *held = lock(model)
 
+uint64_t mutations(void) {
+    uint64_t sum = 0;
+    FOR(i, COUNT(locks)) sum += mutations_under[i];
+    return sum;
+}
+
+static edge refused(size_t size) {
+    CHECK_CONTAINS(tn_last_error(), "out of memory");
+    LOCK(NULL);
+    if (!smallest_refusal || size < smallest_refusal) smallest_refusal = size;
+    return (edge){0};
+}
+
+size_t take_smallest_refusal(void) {
+    size_t size = smallest_refusal;
+    smallest_refusal = 0;
+    return size;
+}
+
 static void trace_external(tn_visitor *visitor, void *object, void *data) {
     (void)data;
     shadow *model = ((node *)object)->shadow;
     if (model) tn_visit_range(visitor, model->side, model->length);
 }
 
-void define_model_klasses(bool with_callbacks) {
+void define_model_klasses(callbacks tracing) {
     FOR(i, COUNT(locks)) pthread_mutex_init(&locks[i], NULL);
     kinds[RECORD].klass = KLASS(.name = "record", .size = HEAD + 16, REFS(HEAD, HEAD + 8));
     kinds[ALIGNED].klass =
@@ -65,8 +86,9 @@ void define_model_klasses(bool with_callbacks) {
         KLASS(.name = "structs", .size = HEAD, .element_size = 24, ELEMENT_REFS(8));
     kinds[VALUES].klass = KLASS(.name = "values", .size = HEAD, .element_size = 16,
                                 ELEMENT_TAGGED({0, 8}), REFERENCE_TAGS(REFERENCE_TAG));
-    if (with_callbacks)
-        kinds[EXTERNAL].klass = KLASS(.name = "external", .size = HEAD, .trace = trace_external);
+    if (tracing != NO_CALLBACKS)
+        kinds[EXTERNAL].klass = KLASS(.name = "external", .size = HEAD, .trace = trace_external,
+                                      .parallel_trace = tracing == PARALLEL_CALLBACKS);
     kinds[DATA].klass = KLASS(.name = "data", .size = HEAD, .element_size = 8);
     kinds[IMMOVABLE].klass =
         KLASS(.name = "immovable", .size = HEAD + 8, REFS(HEAD), .immovable = true);
@@ -97,7 +119,8 @@ edge new_node(kind chosen, size_t length) {
     model->kind = chosen;
     model->length = length;
     if (chosen == EXTERNAL) model->side = calloc(length, sizeof(void *));
-    node *object = fixed_count ? new_object(klass) : new_array(klass, length);
+    node *object = fixed_count ? tn_alloc(mutator, klass) : tn_alloc_array(mutator, klass, length);
+    if (!object) return refused(node_size(model));
     object->shadow = model;
     model->born_at = object;
     FOR(i, length) {
@@ -159,6 +182,7 @@ void write_slot(edge holder, size_t index, edge value) {
     void **slot = slot_of(object, index);
     checked_slot(object, index);
     holder.target->slots[index] = value;
+    mutations_under[held - locks]++;
     if (holder.target->kind == VALUES) {
         uint8_t tag = value.target ? REFERENCE_TAG : PLAIN_TAG;
         tn_store_tagged(mutator, object, slot, value.word, slot + 1, tag);
@@ -183,6 +207,7 @@ void write_run(edge holder, edge value) {
     size_t count = random_below((model->length < 200 ? model->length : 200) + 1);
     size_t places = model->length - count + 1;
     size_t to = random_below(places), from = random_below(places);
+    mutations_under[held - locks]++;
     if (random_below(2)) {
         tn_fill(mutator, object, slot_of(object, to), value.word, count);
         FOR(i, count) model->slots[to + i] = value;
@@ -218,12 +243,15 @@ static void **reference_slot(node *watcher) { return slot_of(watcher, 1); }
 
 edge new_watcher(tn_strength strength, const edge *referent) {
     edge watcher = new_node(WATCHER, 0), value = {0};
+    if (!watcher.target) return watcher;
     TN_ROOTS(mutator, &watcher.word, &value.word);
     if (strength == TN_EPHEMERON) {
         value = new_node(RECORD, 0);
+        if (!value.target) return value;
         write_slot(value, 0, *referent);
     }
-    void *reference = new_ref(strength, referent->word, value.word, NULL);
+    void *reference = tn_ref_new(mutator, strength, referent->word, value.word, NULL);
+    if (!reference) return refused(node_size(watcher.target));
     node *object = checked_node(watcher);
     tn_store(mutator, object, reference_slot(object), encode(reference, 0));
     watcher.target->referent = *referent;

@@ -23,12 +23,19 @@ typedef struct {
     shadow *target;
 } edge;
 
-/* Without callbacks, there can be no EXTERNAL node. */
-void define_model_klasses(bool with_callbacks);
-/* May collect. `length` counts slots, or words of data; kinds of a fixed size ignore it. */
+/* How an EXTERNAL node is traced. Without callbacks, there can be none. */
+typedef enum { NO_CALLBACKS, SERIAL_CALLBACKS, PARALLEL_CALLBACKS } callbacks;
+
+void define_model_klasses(callbacks);
+/* May collect. `length` counts slots, or words of data; kinds of a fixed size ignore it. Gives an
+ * empty edge if the heap refuses. */
 edge new_node(kind, size_t length);
 /* May collect. A node with a weak reference or an ephemeron, whose referent is in a root. */
 edge new_watcher(tn_strength, const edge *referent);
+/* The size of the smallest node that the heap has refused since the last call, or 0. */
+size_t take_smallest_refusal(void);
+/* The stores into slots so far, of which a fill or a copy is one. */
+uint64_t mutations(void);
 size_t node_size(const shadow *);
 size_t slot_count(const shadow *);
 

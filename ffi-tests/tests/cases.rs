@@ -120,8 +120,13 @@ const COLLECTORS: [Collector; 13] = [
     },
 ];
 /// Each program that `build.rs` compiles, and what else it is linked with.
-const PROGRAMS: [(&str, &[&str]); 4] =
-    [("O2", &[]), ("O3", &[]), ("sanitized", &["-fsanitize=address"]), ("cxx", &["-lstdc++"])];
+const PROGRAMS: [(&str, &[&str]); 5] = [
+    ("O2", &[]),
+    ("O3", &[]),
+    ("sanitized", &["-fsanitize=address"]),
+    ("cxx", &["-lstdc++"]),
+    ("soak", &[]),
+];
 const VERIFY: &str = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC";
 
 /// One line of a program's list of cases.
