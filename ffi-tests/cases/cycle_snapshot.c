@@ -217,3 +217,17 @@ TEST(queueing_a_young_reference_keeps_the_one_before_it, SNAPSHOT | COPYING, STE
     finish_cycle();
     CHECK(is_list(watched(list), 5));
 }
+
+TEST(weak_reads_that_never_stop_do_not_put_off_the_remark, SNAPSHOT | SLOW, STEPPED) {
+    enum { NAMES = 200000, WINDOW = 10000 };
+    vector *recent = new_vector(NAMES / 4), *window = NULL;
+    TN_ROOTS(mutator, &recent, &window);
+    window = new_vector(WINDOW);
+    seed_case();
+    FOR(i, 2 * NAMES) {
+        size_t name = i < NAMES ? i : random_below(NAMES);
+        TN_STORE(mutator, recent, at[i % (NAMES / 4)], tn_intern(mutator, bytes_klass, &name, 8));
+        if (i >= NAMES) TN_STORE(mutator, window, at[i % WINDOW], new_array(bytes_klass, 2000));
+    }
+    CHECK_THAT(stats().committed, <, 150 * MIB);
+}

@@ -95,7 +95,6 @@ TEST(prediction_starts_marking_in_time_to_keep_the_reserve, G1_ONCE) {
         open_with("-Xms64m -Xmx64m -Xmn512k", i ? "-XX:G1ReservePercent=50" : "");
         bytes *ballast = new_array(bytes_klass, 34 * MIB);
         TN_ROOTS(mutator, &ballast);
-        collect_full();
         FOR(j, 40) collect_young(); /* The rates of promotion decay. */
         churn(2 * MIB);
         CHECK_EQ(stats().cycles_started != 0, i);

@@ -305,3 +305,14 @@ TEST(a_fragmenting_host_runs_in_half_as_much_again_as_its_live_data, MIXING, STE
         CHECK(has_pattern(((vector *)generations->at[i])->at[j]));
     CHECK(stats().mixed_collections && !stats().full_collections);
 }
+
+TEST(slow_evacuation_does_not_let_the_heap_grow, MIXING | SLOW, STEPPED,
+     .options = "-Xmn16m -XX:G1MixedGCCountTarget=1000 -XX:G1HeapRegionSize=64k") {
+    make_sparse(32 * MIB, PERCENT);
+    start_mixing();
+    vector *window = new_vector(10000);
+    TN_ROOTS(mutator, &window);
+    FOR(i, 400000) TN_STORE(mutator, window, at[i % 10000], new_array(bytes_klass, 2000));
+    CHECK_THAT(stats().committed, <, 300 * MIB);
+    check_kept();
+}

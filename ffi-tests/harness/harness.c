@@ -46,12 +46,12 @@ void fail(const char *file, int line, const char *format, ...) {
 
 static void list_case(const test_case *entry) {
     unsigned flags = entry->flags;
-    printf("%s\t%s\t%s%s%s%s%s%s%s%s%s\t%u\t%d\t%s\n", entry->file, entry->name,
+    printf("%s\t%s\t%s%s%s%s%s%s%s%s%s%s\t%u\t%d\t%s\n", entry->file, entry->name,
            flags & ONCE ? "once " : "", flags & COLLECTS ? "collects " : "",
            flags & GENERATIONS ? "generations " : "", flags & MOVES ? "moves " : "",
            flags & BLOCKS ? "blocks " : "", flags & CYCLES ? "cycles " : "",
            flags & NO_CYCLES ? "no-cycles " : "", flags & ON_CMS ? "cms " : "",
-           flags & ON_G1 ? "g1 " : "", entry->stress, !!(flags & LOOKALIKES),
+           flags & ON_G1 ? "g1 " : "", flags & SLOW ? "slow " : "", entry->stress, !!(flags & LOOKALIKES),
            entry->aborts ? entry->aborts : "");
 }
 

@@ -29,6 +29,7 @@ enum {
     ONCE = 1 << 9,     /* No heap, and no choice of collector or mode. */
     /* It keeps addresses as plain data, of which the verifier may warn. */
     LOOKALIKES = 1 << 10,
+    SLOW = 1 << 20, /* Only at -O2, without the verifier, and on no variant of a collector. */
     /* -XX:-UseAdaptiveSizePolicy: ages are exact, and unpinned young survivors always move. */
     COPYING = MOVES | NO_ADAPTING,
     EXACT = COPYING | PRECISE,

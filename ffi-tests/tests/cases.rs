@@ -155,10 +155,15 @@ impl Case {
         }
     }
 
+    fn is_slow(&self) -> bool {
+        self.needs.iter().any(|need| need == "slow")
+    }
+
     fn runs_on(&self, collector: &Collector, build: &str) -> bool {
-        self.needs.iter().all(|need| collector.meets.contains(&need.as_str()))
+        self.needs.iter().all(|need| need == "slow" || collector.meets.contains(&need.as_str()))
             && match collector.runs {
                 Runs::Everything => true,
+                _ if self.is_slow() => false,
                 Runs::Variant => build != "O3",
                 Runs::Files(files) => {
                     build == "O2" && files.iter().any(|start| self.file.starts_with(start))
@@ -168,6 +173,9 @@ impl Case {
 
     /// The name and the options of each configuration that the case runs in.
     fn configurations(&self, build: &str) -> Vec<(String, String)> {
+        if self.is_slow() && build != "O2" {
+            return Vec::new();
+        }
         if self.needs.iter().any(|need| need == "once") {
             return vec![("once".into(), String::new())];
         }
@@ -180,7 +188,7 @@ impl Case {
                 modes.push(("stress", stress));
             }
             // The optimiser changes only the host's code: the default collector's checks cover it.
-            if build == "O3" && !options.is_empty() {
+            if build == "O3" && !options.is_empty() || self.is_slow() {
                 modes.truncate(1);
             }
             for (mode, checks) in modes {

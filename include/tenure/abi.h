@@ -791,9 +791,16 @@ struct tn_heap *tn_heap_new(const char *options);
 
 /**
  * Frees a heap with its objects, klasses and handles, and detaches the calling thread from it.
- * While another thread is attached it frees nothing and sets the last error. NULL is ignored.
+ * While another thread is attached it frees nothing and sets the last error. NULL is ignored. May
+ * collect.
  */
 void tn_heap_free(struct tn_heap *heap);
+
+/**
+ * Gives all the heap's free memory back to the system, whatever `-Xms` says, and returns how many
+ * bytes that was. For a host that is going idle. From any thread. Never collects.
+ */
+size_t tn_heap_trim(struct tn_heap *heap);
 
 /**
  * `tn_heap_set_encoding`, given the size of the host's `tn_encoding`.

@@ -1,7 +1,7 @@
 //! Untyped blocks, as Boehm GC has them, and pinning.
 
 use super::oom::may_run_out;
-use super::{with_heap, with_mutator};
+use super::{with_heap_unlocked, with_mutator};
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use std::ffi::c_void;
@@ -68,14 +68,19 @@ pub unsafe extern "C" fn tn_free(mutator: *mut MutatorPrefix, block: *mut c_void
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_base(heap: *mut Heap, pointer: *const c_void) -> *mut c_void {
     // SAFETY: the caller's contract.
-    unsafe { with_heap(heap, |heap| Ok(heap.block_around(pointer as usize).start as *mut c_void)) }
+    unsafe {
+        with_heap_unlocked(
+            heap,
+            |heap| Ok(heap.block_around(pointer as usize).start as *mut c_void),
+        )
+    }
 }
 
 /// The usable bytes of the block that `tn_base` finds, at least those asked for; or 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_size(heap: *mut Heap, pointer: *const c_void) -> usize {
     // SAFETY: the caller's contract.
-    unsafe { with_heap(heap, |heap| Ok(heap.block_around(pointer as usize).len())) }
+    unsafe { with_heap_unlocked(heap, |heap| Ok(heap.block_around(pointer as usize).len())) }
 }
 
 /// Stops all collections, explicit ones too, until as many calls of `tn_enable`. The heap grows
@@ -83,14 +88,14 @@ pub unsafe extern "C" fn tn_size(heap: *mut Heap, pointer: *const c_void) -> usi
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_disable(heap: *mut Heap) {
     // SAFETY: the caller's contract.
-    unsafe { with_heap(heap, |heap| Ok(heap.disable())) }
+    unsafe { with_heap_unlocked(heap, |heap| Ok(heap.disable())) }
 }
 
 /// Undoes one `tn_disable`. Never collects.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_enable(heap: *mut Heap) -> bool {
     // SAFETY: the caller's contract.
-    unsafe { with_heap(heap, |heap| heap.enable().map(|()| true)) }
+    unsafe { with_heap_unlocked(heap, |heap| heap.enable().map(|()| true)) }
 }
 
 /// Keeps an object or block alive and in place until as many calls of `tn_unpin`. Never collects.

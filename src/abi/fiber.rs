@@ -19,7 +19,11 @@ pub unsafe extern "C" fn tn_fiber_new(
     bytes: usize,
 ) -> *mut Fiber {
     // SAFETY: the caller's contract.
-    unsafe { with_heap(heap, |heap| heap.world().fibers().add(stack as usize, bytes)) }
+    unsafe {
+        with_heap(heap, |heap| {
+            heap.check_reserve().and_then(|()| heap.world().fibers().add(stack as usize, bytes))
+        })
+    }
 }
 
 /// Forgets a fiber that no thread is on. NULL is ignored. Never collects.

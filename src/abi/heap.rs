@@ -2,7 +2,10 @@
 
 use super::last_error::report;
 use super::oom::may_run_out;
-use super::{may_collect, read_sized, required, text, with_heap, with_mutator};
+use super::{
+    may_collect, read_sized, reading_heap, required, text, with_heap, with_heap_unlocked,
+    with_mutator,
+};
 use crate::error::ensure;
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
@@ -25,21 +28,23 @@ pub enum Collection {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_new(options: *const c_char) -> *mut Heap {
     // SAFETY: the caller's contract.
-    report(|| Ok(Box::into_raw(Heap::new(&unsafe { text(options) })?)))
+    report(|| Heap::create(&unsafe { text(options) }))
 }
 
 /// Frees a heap with its objects, klasses and handles, and detaches the calling thread from it.
-/// While another thread is attached it frees nothing and sets the last error. NULL is ignored.
+/// While another thread is attached it frees nothing and sets the last error. NULL is ignored. May
+/// collect.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_heap_free(heap: *mut Heap) {
+pub extern "C" fn tn_heap_free(heap: *mut Heap) {
+    report(|| if heap.is_null() { Ok(()) } else { Heap::destroy(heap) })
+}
+
+/// Gives all the heap's free memory back to the system, whatever `-Xms` says, and returns how many
+/// bytes that was. For a host that is going idle. From any thread. Never collects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tn_heap_trim(heap: *mut Heap) -> usize {
     // SAFETY: the caller's contract.
-    let Some(shared) = (unsafe { heap.as_ref() }) else { return };
-    report(|| {
-        shared.world().detach_last_thread()?;
-        // SAFETY: the box is from `tn_heap_new`, and no thread is attached.
-        drop(unsafe { Box::from_raw(heap) });
-        Ok(())
-    })
+    unsafe { with_heap(heap, |heap| Ok(heap.trim())) }
 }
 
 /// `tn_heap_set_encoding`, given the size of the host's `tn_encoding`.
@@ -66,7 +71,7 @@ pub unsafe extern "C" fn tn_heap_stats_sized(heap: *mut Heap, stats: *mut Stats,
         ensure!(!stats.is_null(), "the statistics struct is NULL");
         let out = stats.cast::<u8>();
         out.write_bytes(0, size);
-        let known = required(heap, "heap")?.stats();
+        let known = reading_heap(heap, |heap| Ok(heap.stats()));
         out.copy_from((&raw const known).cast(), size.min(size_of::<Stats>()));
         Ok(())
     })
@@ -119,7 +124,7 @@ pub unsafe extern "C" fn tn_klass_new_sized(
 pub unsafe extern "C" fn tn_klass_of(heap: *mut Heap, object: *const c_void) -> *const KlassPrefix {
     // SAFETY: the caller's contract.
     unsafe {
-        with_heap(heap, |heap| {
+        with_heap_unlocked(heap, |heap| {
             ensure!(!object.is_null(), "the object is NULL");
             let klass = heap.klass_of(ObjectRef::at(object as usize))?;
             Ok(std::ptr::from_ref(klass).cast())

@@ -31,7 +31,7 @@ pub use heap::Collection;
 
 use crate::error::{Result, ensure, without_unwinding};
 use crate::heap::Heap;
-use crate::mutator::Mutator;
+use crate::mutator::{IN_PAUSE, Mutator, is_in_pause, without_fork};
 use last_error::report;
 use std::ffi::{CStr, c_char};
 
@@ -50,11 +50,32 @@ unsafe fn unwrap_mutator<'a>(prefix: *mut MutatorPrefix) -> (&'a Mutator, &'a He
     }
 }
 
-/// Runs `call` on a heap, and reports its failure.
+/// Runs `call`, which takes none of the heap's locks or sees to them itself, and reports its failure.
 #[inline(always)]
-unsafe fn with_heap<T: Default>(heap: *mut Heap, call: impl FnOnce(&Heap) -> Result<T>) -> T {
+unsafe fn with_heap_unlocked<T: Default>(
+    heap: *mut Heap,
+    call: impl FnOnce(&Heap) -> Result<T>,
+) -> T {
     // SAFETY: the caller's contract.
     report(|| call(unsafe { required(heap, "heap") }?))
+}
+
+/// Runs `call` on a heap from any thread, even in a pause, and reports its failure.
+#[inline(always)]
+unsafe fn reading_heap<T: Default>(heap: *mut Heap, call: impl FnOnce(&Heap) -> Result<T>) -> T {
+    // SAFETY: the caller's contract.
+    without_fork(|| unsafe { with_heap_unlocked(heap, call) })
+}
+
+/// As `reading_heap`, for a call that a pause's locks would hold up for ever.
+#[inline(always)]
+unsafe fn with_heap<T: Default>(heap: *mut Heap, call: impl FnOnce(&Heap) -> Result<T>) -> T {
+    let checked = |heap: &Heap| {
+        ensure!(!is_in_pause(), "{IN_PAUSE}");
+        call(heap)
+    };
+    // SAFETY: the caller's contract.
+    unsafe { reading_heap(heap, checked) }
 }
 
 /// Runs `call` for a mutator that is allowed to touch the heap, and reports its failure.
@@ -82,15 +103,15 @@ unsafe fn may_collect<T: Default>(
     let checked = move || without_unwinding(|| unsafe { with_mutator(prefix, call) });
     // SAFETY: the caller's contract; a `Mutator` starts with its prefix.
     match unsafe { prefix.cast::<Mutator>().as_ref() } {
-        Some(mutator) => mutator.entered(checked),
-        None => refuse_null(),
+        Some(mutator) if mutator.is_running() => mutator.entered(checked),
+        other => refuse(other),
     }
 }
 
 #[cold]
 #[inline(never)]
-fn refuse_null<T: Default>() -> T {
-    report(|| Err("the mutator is NULL".into()))
+fn refuse<T: Default>(mutator: Option<&Mutator>) -> T {
+    report(|| mutator.ok_or("the mutator is NULL")?.check_running().map(|()| T::default()))
 }
 
 /// A C string as text; NULL is empty.

@@ -1,6 +1,6 @@
 //! Seeing inside a heap.
 
-use super::{may_collect, text, with_heap};
+use super::{may_collect, reading_heap, text, with_heap};
 use crate::error::ensure;
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
@@ -22,7 +22,7 @@ pub unsafe extern "C" fn tn_heap_set_event_hook(heap: *mut Heap, hook: EventFn, 
 pub unsafe extern "C" fn tn_pause_percentile(heap: *mut Heap, percent: f64) -> u64 {
     // SAFETY: the caller's contract.
     unsafe {
-        with_heap(heap, |heap| {
+        reading_heap(heap, |heap| {
             ensure!((0.0..=100.0).contains(&percent), "percentile {percent} is not from 0 to 100");
             Ok(heap.observers().pause_percentile(percent))
         })

@@ -35,7 +35,8 @@ pub(super) unsafe fn may_run_out<T: Default + Copy>(
 #[cold]
 #[inline(never)]
 unsafe fn call_hook(prefix: *mut MutatorPrefix) {
-    if prefix.is_null() {
+    // SAFETY: the caller's contract.
+    if prefix.is_null() || !unsafe { unwrap_mutator(prefix) }.0.is_running() {
         return;
     }
     // SAFETY: the caller's contract, and `tn_heap_set_oom_hook` stored a function of that type.

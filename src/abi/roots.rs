@@ -115,7 +115,11 @@ pub unsafe extern "C" fn tn_handle_new(
     value: *mut c_void,
 ) -> *mut Handle {
     // SAFETY: the caller's contract.
-    unsafe { with_mutator(mutator, |_, heap| Ok(heap.registry().handles().add(value as usize))) }
+    unsafe {
+        with_mutator(mutator, |_, heap| {
+            heap.check_reserve().map(|()| heap.registry().handles().add(value as usize))
+        })
+    }
 }
 
 /// Changes the value that a handle holds. Never collects.

@@ -1,7 +1,7 @@
 //! Attaching threads, safepoints and blocking regions.
 
 use super::last_error::report;
-use super::{may_collect, unwrap_mutator, with_heap};
+use super::{may_collect, unwrap_mutator, with_heap_unlocked};
 use crate::error::ensure;
 use crate::heap::Heap;
 use crate::mutator::{self, MutatorPrefix};
@@ -16,7 +16,7 @@ pub type Callback = Option<unsafe extern "C" fn(argument: *mut c_void) -> *mut c
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_attach(heap: *mut Heap) -> *mut MutatorPrefix {
     // SAFETY: the caller's contract.
-    unsafe { with_heap(heap, |heap| Ok(heap.attach()?.cast_mut().cast())) }
+    unsafe { with_heap_unlocked(heap, |heap| Ok(heap.attach()?.cast_mut().cast())) }
 }
 
 /// Makes the heap's only mutator, for a host whose threads take turns under a lock of its own. Any
@@ -25,7 +25,7 @@ pub unsafe extern "C" fn tn_attach(heap: *mut Heap) -> *mut MutatorPrefix {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_attach_shared(heap: *mut Heap) -> *mut MutatorPrefix {
     // SAFETY: the caller's contract.
-    unsafe { with_heap(heap, |heap| Ok(heap.attach_shared()?.cast_mut().cast())) }
+    unsafe { with_heap_unlocked(heap, |heap| Ok(heap.attach_shared()?.cast_mut().cast())) }
 }
 
 /// Ends an attachment, and with the last one drops the thread's roots. May collect.
@@ -59,6 +59,8 @@ pub unsafe extern "C" fn tn_call_blocking(
         ensure!(!mutator.is_null(), "the mutator is NULL");
         let function = function.ok_or("the function is NULL")?;
         // SAFETY: the caller's contract.
+        unsafe { unwrap_mutator(mutator) }.0.check_caller()?;
+        // SAFETY: the caller's contract.
         Ok(mutator::blocking(argument as usize, || unsafe { function(argument) }))
     })
 }
@@ -75,6 +77,9 @@ pub unsafe extern "C" fn tn_call_unblocked(
         ensure!(!mutator.is_null(), "the mutator is NULL");
         let function = function.ok_or("the function is NULL")?;
         // SAFETY: the caller's contract.
-        Ok(unsafe { unwrap_mutator(mutator).0.unblocked(|| function(argument)) })
+        let mutator = unsafe { unwrap_mutator(mutator) }.0;
+        mutator.check_caller()?;
+        // SAFETY: the caller's contract.
+        Ok(mutator.unblocked(|| unsafe { function(argument) }))
     })
 }

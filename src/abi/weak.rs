@@ -133,6 +133,7 @@ pub unsafe extern "C" fn tn_weak_new(mutator: *mut MutatorPrefix, value: *mut c_
     // SAFETY: the caller's contract.
     unsafe {
         with_mutator(mutator, |_, heap| {
+            heap.check_reserve()?;
             Ok(heap
                 .registry()
                 .weak_handles()

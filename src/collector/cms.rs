@@ -7,7 +7,7 @@ use super::{Cause, Collector, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::options::Given;
 use crate::space::Space;
-use crate::trace::{Background, Marking};
+use crate::trace::{Background, Marking, Workers};
 use std::sync::Arc;
 
 const DEFAULT_PAUSE_MILLIS: usize = 3;
@@ -32,9 +32,11 @@ impl Cms {
     fn is_time_to_start(&self, space: &Space) -> bool {
         let (used, capacity) =
             (space.old_bytes() + self.base.heap.average_promoted, self.base.old_capacity());
-        used * 100 >= capacity * self.given.cms_occupancy.unwrap_or(LATEST_START)
-            || self.given.cms_occupancy_only != Some(true)
-                && self.base.predicts_overrun(used, capacity)
+        let is_full = used * 100 >= capacity * self.given.cms_occupancy.unwrap_or(LATEST_START);
+        let is_late = self.given.cms_occupancy_only != Some(true)
+            && self.base.predicts_overrun(used, capacity);
+        is_full && self.given.cms_occupancy.is_some()
+            || (is_full || is_late) && self.base.has_grown(space)
     }
 
     fn young_collection(&mut self, pause: &Pause, request: Request) -> Outcome {
@@ -107,8 +109,8 @@ impl Collector for Cms {
         self.base.heap.sizes
     }
 
-    fn worker_threads(&self) -> usize {
-        self.base.worker_threads()
+    fn workers(&self) -> Option<&Workers> {
+        Some(&self.base.heap.workers)
     }
 
     fn background(&self) -> Option<Arc<Background>> {

@@ -57,6 +57,8 @@ pub(super) struct Concurrent {
     /// The occupancy by which the work under way should be over.
     goal: usize,
     promoted_in_cycle: usize,
+    /// The fewest old bytes since the last mark ended.
+    least_old: usize,
     /// Bytes a second: old space's recent growth, and the last cycle's marking.
     growth_speed: f64,
     marking_speed: f64,
@@ -79,6 +81,7 @@ impl Concurrent {
             remark_budget: Duration::ZERO,
             goal: 0,
             promoted_in_cycle: 0,
+            least_old: 0,
             growth_speed: 0.0,
             marking_speed: FIRST_MARKING_SPEED,
             promotion_share: 0.0,
@@ -100,6 +103,13 @@ impl Concurrent {
         old + if flexible { eden.saturating_sub(BASE_EDEN) } else { 0 }
     }
 
+    /// Whether old space has grown since the last mark. If not, however full it is, another would
+    /// only take the host's time.
+    pub fn has_grown(&self, space: &Space) -> bool {
+        let room = self.heap.sizes.capacity.saturating_sub(self.least_old);
+        space.old_bytes() + self.heap.average_promoted > self.least_old + room / 64
+    }
+
     /// Whether marking `used` bytes would end too late to stay within `capacity`, if it started
     /// after the next young collection.
     pub fn predicts_overrun(&self, used: usize, capacity: usize) -> bool {
@@ -119,11 +129,20 @@ impl Concurrent {
                 space.old_bytes() * 100 >= self.old_capacity() * LATEST_START,
                 self.waits > MOST_WAITS,
             ),
-            cause => (cause == Cause::Stress || is_time, self.cycle().awaits_pause(space)),
+            cause => (
+                cause == Cause::Stress || is_time || self.heap.is_stale(),
+                self.cycle().awaits_pause(space),
+            ),
         };
         match self.cycle().phase() {
             _ if !self.is_asked && request.depth != Depth::Young => Due::Abandonment,
             phase if phase.is_marking() && (self.is_asked || goes_on) => Due::Remark,
+            // What has died since the remark cannot wait for ever for the evacuation to end.
+            Phase::Rebuild | Phase::Evacuate
+                if !self.is_asked && space.old_bytes() > self.heap.sizes.capacity =>
+            {
+                Due::Start
+            }
             _ if !self.is_urgent
                 && (self.is_asked || goes_on)
                 && !space.candidates().is_empty() =>
@@ -180,8 +199,8 @@ impl Concurrent {
 
     pub fn remark(&mut self, pause: &Pause, request: Request, parallel: bool) -> Outcome {
         let outcome = self.promote_in_place(pause, parallel);
-        let deadline = (!self.is_urgent).then(|| Instant::now() + self.remark_budget);
-        let Some(marked) = self.background.cycle.remark(pause, &self.heap.workers, deadline) else {
+        let budget = (!self.is_urgent).then_some(self.remark_budget);
+        let Some(marked) = self.background.cycle.remark(pause, &self.heap.workers, budget) else {
             self.remark_budget += self.remark_budget / 2;
             return outcome;
         };
@@ -249,6 +268,9 @@ impl Concurrent {
             self.growth_speed = (self.growth_speed * 3.0 + growth) / 4.0;
         }
         self.last_pause = (Instant::now(), space.old_bytes());
+        if outcome.ended_marking || space.old_bytes() < self.least_old {
+            self.least_old = space.old_bytes();
+        }
         // While a cycle is late, objects that are born old get one eden's worth between pauses.
         space.old_limit.store(space.old_bytes() + self.heap.sizes.eden, Relaxed);
         let per_kib = if self.cycle().phase() == Phase::Idle { 0 } else { self.pace(space, used) };
@@ -256,10 +278,6 @@ impl Concurrent {
         unsafe { self.background.wake(pause, per_kib) };
         self.heap.resume(pause, request);
         Outcome { ended_phases: self.cycle().take_ended_phases(), ..outcome }
-    }
-
-    pub fn worker_threads(&self) -> usize {
-        self.heap.workers.started() + self.background.started()
     }
 }
 

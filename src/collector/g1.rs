@@ -16,9 +16,10 @@ use super::{Cause, Collector, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::options::Given;
 use crate::space::{Group, Space, Uptake};
-use crate::trace::{Background, Marking, Phase, ScavengePlan, can_snapshot, rebuild};
+use crate::trace::{Background, Marking, Phase, ScavengePlan, Workers, can_snapshot, rebuild};
 use std::mem::take;
 use std::sync::Arc;
+use std::time::Instant;
 
 const DEFAULT_PAUSE_MILLIS: usize = 10;
 const DEFAULT_MAX_NEW_PERCENT: usize = 60;
@@ -94,8 +95,10 @@ impl G1 {
         let adapts = self.given.g1_adaptive_ihop.unwrap_or(true);
         let percent =
             self.given.g1_occupancy.unwrap_or(if adapts { LATEST_START } else { FIXED_START });
-        used * 100 >= self.capacity() * percent
-            || adapts && self.base.predicts_overrun(used, self.ceiling())
+        let is_full = used * 100 >= self.capacity() * percent;
+        let is_late = adapts && self.base.predicts_overrun(used, self.ceiling());
+        is_full && self.given.g1_occupancy.is_some()
+            || (is_full || is_late) && self.base.has_grown(space)
     }
 
     /// Collects the young generation and the `old` groups.
@@ -105,7 +108,8 @@ impl G1 {
             plan.tenuring_threshold = 0;
         }
         let outcome = self.base.scavenge(pause, plan, true);
-        rebuild::run_callbacks(pause, Some(pause.lap_start() + self.base.pause_goal() / 2));
+        let slice = (self.base.pause_goal() / 4).max(pause.lap_start().elapsed() / 2);
+        rebuild::run_callbacks(pause, Some(Instant::now() + slice));
         outcome
     }
 
@@ -209,8 +213,8 @@ impl Collector for G1 {
         self.base.heap.sizes
     }
 
-    fn worker_threads(&self) -> usize {
-        self.base.worker_threads()
+    fn workers(&self) -> Option<&Workers> {
+        Some(&self.base.heap.workers)
     }
 
     fn background(&self) -> Option<Arc<Background>> {

@@ -5,6 +5,7 @@ use super::generations::{Compaction, Generations};
 use super::{Cause, Collector, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::space::Space;
+use crate::trace::Workers;
 
 pub struct Generational(pub(super) Generations);
 
@@ -24,7 +25,9 @@ impl Generational {
         };
         let sequel = match request.cause {
             _ if promotion_failed => Some((Depth::Full, Cause::PromotionFailure)),
-            Cause::AllocationFailure if old_is_full => Some((Depth::Full, Cause::Ergonomics)),
+            Cause::AllocationFailure if old_is_full || heap.is_stale() => {
+                Some((Depth::Full, Cause::Ergonomics))
+            }
             _ => None,
         };
         Outcome { promoted, promotion_failed, sequel, ..Outcome::default() }
@@ -65,7 +68,7 @@ impl Collector for Generational {
         self.0.sizes
     }
 
-    fn worker_threads(&self) -> usize {
-        self.0.workers.started()
+    fn workers(&self) -> Option<&Workers> {
+        Some(&self.0.workers)
     }
 }

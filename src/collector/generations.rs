@@ -3,6 +3,7 @@
 use super::adaptive::Adaptive;
 use super::predictor::Predictor;
 use super::sizes::Bounds;
+use super::staleness::Staleness;
 use super::{Cause, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::options::{Given, M};
@@ -15,6 +16,9 @@ const DENSE: usize = REGION_SIZE / 8 * 7;
 /// From this size on, an explicit collection compacts only to regain one part in `WORTH_REGAINING`.
 const COSTLY_TO_COMPACT: usize = 32 * M;
 const WORTH_REGAINING: usize = 64;
+
+/// A heap that is within this much of `-Xms` is left alone.
+const WORTH_RETURNING: usize = 8 * M;
 
 pub(super) enum Compaction {
     Never,
@@ -32,6 +36,7 @@ pub(super) struct Generations {
     pub most_eden: usize,
     /// A decaying average of the bytes that a young collection promotes.
     pub average_promoted: usize,
+    staleness: Staleness,
     retained: Retained,
     pub workers: Workers,
 }
@@ -50,11 +55,19 @@ impl Generations {
             predictor: Predictor::new(given.max_pause_millis),
             most_eden: usize::MAX,
             average_promoted: 0,
+            staleness: Staleness::new(),
             retained: Retained::default(),
             workers: Workers::new(workers),
         };
         this.divide(space);
         this
+    }
+
+    /// Whether to mark old space though it is not full, in case memory can go back to the system.
+    pub fn is_stale(&self) -> bool {
+        self.adaptive.is_some()
+            && self.sizes.capacity > self.bounds.min_capacity + WORTH_RETURNING
+            && self.staleness.is_due()
     }
 
     /// The young collection that the sizes call for.
@@ -80,6 +93,7 @@ impl Generations {
         let scavenged = trace::scavenge(pause, &self.workers, &mut self.retained, plan);
         self.average_promoted =
             (self.average_promoted + scavenged.promoted.iter().sum::<usize>()) / 2;
+        self.staleness.count(allocated);
         self.predictor.learn(&scavenged, allocated, sizes.eden, &plan.old);
         self.most_eden = self.predictor.most_eden();
         self.sizes.survivor_used = scavenged.stayed_young.iter().sum();
@@ -148,7 +162,9 @@ impl Generations {
             None => self.bounds.fixed_capacity(live, self.average_promoted, self.sizes.capacity),
         };
         self.sizes.survivor_used = 0;
-        self.sizes.capacity = self.bounds.next_capacity(self.sizes.capacity, wanted, live, request);
+        let capacity = self.bounds.next_capacity(self.sizes.capacity, wanted, live, request);
+        self.staleness.reset(live, capacity < self.sizes.capacity, request);
+        self.sizes.capacity = capacity;
     }
 
     /// Shares the capacity out between the generations.

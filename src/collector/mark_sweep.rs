@@ -74,7 +74,7 @@ impl Collector for MarkSweep {
         self.sizes
     }
 
-    fn worker_threads(&self) -> usize {
-        self.workers.started()
+    fn workers(&self) -> Option<&Workers> {
+        Some(&self.workers)
     }
 }

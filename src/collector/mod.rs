@@ -12,13 +12,14 @@ mod pacer;
 mod predictor;
 mod selection;
 mod sizes;
+mod staleness;
 
 pub use sizes::Sizes;
 
 use crate::mutator::Pause;
 use crate::options::{CollectorKind, Options};
 use crate::space::Space;
-use crate::trace::{Background, Phase};
+use crate::trace::{Background, Phase, Workers};
 use generations::Generations;
 use std::sync::Arc;
 use std::time::Duration;
@@ -101,8 +102,8 @@ pub trait Collector: Send {
 
     fn sizes(&self) -> Sizes;
 
-    fn worker_threads(&self) -> usize {
-        0
+    fn workers(&self) -> Option<&Workers> {
+        None
     }
 
     /// What runs its concurrent cycles, if it has them.

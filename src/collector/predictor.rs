@@ -83,7 +83,7 @@ impl Predictor {
     /// The time for tracing. Once the fixed part leaves little, more pauses would only repeat it.
     fn budget(&self, mixed: bool) -> f64 {
         let fixed = self.fixed[usize::from(mixed)];
-        (self.goal * PLANNED - fixed.high()).max(self.goal / 8.0).max(fixed.mean() / 2.0)
+        (self.goal * PLANNED - fixed.high()).max(self.goal / 8.0).max(fixed.mean())
     }
 
     /// The largest eden whose collection keeps to the goal.
@@ -91,10 +91,12 @@ impl Predictor {
         (self.budget(false) / self.eden_byte.high()) as usize
     }
 
-    /// The `old_work` that fits in a pause beside `allocated` bytes of eden.
+    /// The `old_work` that fits in a pause beside `allocated` bytes of eden. If eden leaves little,
+    /// evacuation must still keep up with it.
     pub fn most_old_work(&self, allocated: usize) -> usize {
-        ((self.budget(true) - self.eden_byte.high() * allocated as f64) / self.old_byte.high())
-            as usize
+        let [likely, most] =
+            [Estimate::mean, Estimate::high].map(|of| of(self.eden_byte) * allocated as f64);
+        ((self.budget(true) - most).max(likely) / self.old_byte.high()) as usize
     }
 }
 

@@ -105,7 +105,11 @@ impl Bounds {
         live: usize,
         request: Request,
     ) -> usize {
-        let floor = if request.cause == Cause::Explicit { 0 } else { current / 8 * 7 };
+        let floor = match request.cause {
+            Cause::Explicit => 0,
+            _ if wanted < current / 8 => current / 2,
+            _ => current / 8 * 7,
+        };
         wanted
             .max(live + request.bytes)
             .max(floor)

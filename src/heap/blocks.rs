@@ -3,7 +3,7 @@
 use super::Heap;
 use super::allocate::Order;
 use crate::error::{Result, ensure};
-use crate::mutator::Mutator;
+use crate::mutator::{Mutator, without_fork};
 use crate::object::{ObjectRef, Shape, Span, WORD};
 use crate::options::CollectorKind;
 use crate::space::{FREED, REGISTERED, Region, UNCOLLECTABLE, block_list};
@@ -52,7 +52,7 @@ impl Heap {
     /// The payload of the block that `pointer` is in, or an empty range at 0.
     #[inline(always)]
     pub(crate) fn block_around(&self, pointer: usize) -> Range<usize> {
-        self.space().payload_around(pointer).unwrap_or(0..0)
+        self.space().payload_around(pointer, |read| without_fork(read)).unwrap_or(0..0)
     }
 
     #[inline(always)]
@@ -123,6 +123,7 @@ impl Heap {
     }
 
     pub(crate) fn pin(&self, pointer: usize) -> Result<()> {
+        self.check_reserve()?;
         self.space().object_for(pointer).map(|object| {
             self.space().register(object);
             self.registry().pinned().pin(self.space(), object);

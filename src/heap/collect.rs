@@ -6,7 +6,7 @@ use crate::collector::{Cause, Collector, Depth, Request};
 use crate::error::{Result, ensure, fatal};
 use crate::mutator::Pause;
 use crate::observe::{self, CycleCheck, Event, Publication, Reachable};
-use crate::trace::Phase;
+use crate::trace::{Background, Phase, Workers};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What only a pause uses.
@@ -45,15 +45,16 @@ impl Heap {
             return false;
         };
         // A background thread may have ended the cycle that the last call left under way.
-        if background.cycle.phase() == Phase::Idle && self.is_stepping.swap(false, Relaxed) {
+        let was_idle = background.cycle.phase() == Phase::Idle;
+        if was_idle && self.is_stepping.swap(false, Relaxed) {
             return false;
         }
-        let (phase, wants_pause) =
-            (background.cycle.phase(), || background.cycle.awaits_pause(self.space()));
-        // A step that finds nothing to do may end the cycle.
-        if !background.step(self.space(), work.max(1))
-            && (phase == Phase::Idle || background.cycle.phase() != Phase::Idle)
-        {
+        // If the cycle ends meanwhile, this call must not start another.
+        let wants_pause = || {
+            background.cycle.awaits_pause(self.space())
+                && (was_idle || background.cycle.phase() != Phase::Idle)
+        };
+        if !background.step(self.space(), work.max(1)) {
             let pause = |pause: &Pause| {
                 wants_pause()
                     .then(|| self.collect(pause, Request::new(Depth::Step, Cause::Explicit, 0)))
@@ -116,7 +117,10 @@ impl Heap {
             if enough(exceeded) || swept_more() && enough(exceeded) {
                 return Ok(());
             }
-            while self.can_collect() && !self.space().candidates().is_empty() {
+            while request.cause == Cause::AllocationFailure
+                && self.can_collect()
+                && !self.space().candidates().is_empty()
+            {
                 self.collect(pause, Request { depth: Depth::Step, ..request });
                 if enough(exceeded) {
                     return Ok(());
@@ -214,11 +218,14 @@ impl Heap {
             stats.record(&event);
             stats.set_sizes(&sizes);
             stats.allocated = before.allocated;
-            stats.worker_threads = collector.worker_threads() as u64;
+            stats.worker_threads = (collector.workers().map_or(0, Workers::started)
+                + self.background.as_deref().map_or(0, Background::started))
+                as u64;
             self.born_old.store(0, Relaxed);
             drop(stats);
             self.observers.end(pause, &event, &before, || self.stats());
         }
+        let _ = space.reserve.check(); // The collection may have used it.
         soft_stamps
     }
 }

@@ -6,6 +6,7 @@ mod collect;
 mod inspect;
 mod outside;
 mod overhead;
+mod process;
 mod weak;
 
 use crate::collector;
@@ -65,12 +66,14 @@ impl Drop for Heap {
 }
 
 impl Heap {
-    pub(crate) fn new(host_options: &str) -> Result<Box<Self>> {
+    fn new(host_options: &str) -> Result<Box<Self>> {
         let options = Options::new(host_options, &os::secure_env(c"TENURE_OPTIONS"))?;
         let given = &options.given;
         let young = given.max_new_size.max(given.new_size).map_or(0, |young| young / 2 * 3);
         let needed = young.max(given.initial_heap.unwrap_or(0));
-        let max_bytes = given.max_heap.unwrap_or_else(|| (os::memory_limit() / 4 * 3).max(needed));
+        let max_bytes = given.max_heap.unwrap_or_else(|| {
+            (os::memory_limit() / 4 * 3).min(os::address_limit() / 2).max(needed)
+        });
         let stress_interval = given.stress_interval.unwrap_or(0);
         let reserve = |bytes| {
             Space::new(bytes, stress_interval != 0, options.collector != CollectorKind::MarkSweep)
@@ -142,6 +145,20 @@ impl Heap {
     #[inline(always)]
     pub(crate) fn registry(&self) -> &Registry {
         self.world.registry()
+    }
+
+    /// For a call that would make one of the library's tables larger.
+    #[inline(always)]
+    pub(crate) fn check_reserve(&self) -> Result<()> {
+        self.space().reserve.check()
+    }
+
+    /// Gives all free memory back to the system, and returns how much that was.
+    pub(crate) fn trim(&self) -> usize {
+        let pool = &mut self.space().supply().pool;
+        let before = pool.resident_bytes();
+        pool.trim(self.space(), 0);
+        before - pool.resident_bytes()
     }
 
     pub(crate) fn oom_hook(&self) -> (usize, usize) {

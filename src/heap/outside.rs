@@ -39,6 +39,9 @@ impl Heap {
             "{bytes} external bytes are over the limit for one call, 1 TiB"
         );
         let object = space.object_for(pointer)?;
+        if bytes > 0 {
+            self.check_reserve()?;
+        }
         let (word, limit) = (space.register(object), self.given.max_direct.unwrap_or(usize::MAX));
         let add = || external.add(word, bytes, limit);
         let request = |depth| Request::new(depth, Cause::ExternalMemory, 0);
@@ -73,6 +76,7 @@ impl Heap {
     }
 
     pub(crate) fn define_klass(&self, layout: Layout) -> Result<&Klass> {
+        self.check_reserve()?;
         let mut roots = self.registry().klasses();
         self.check_metaspace(&layout).map_err(|why| Shortage::TN_OOM_METASPACE.message(why))?;
         self.space().klass_table.define(layout, self.inline_limit).inspect(|klass| roots.add(klass))

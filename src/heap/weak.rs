@@ -108,6 +108,7 @@ impl Heap {
             return Ok(found);
         }
         drop(table);
+        self.check_reserve()?;
         // The bytes may be in an object that the allocation moves.
         let copy = space.reserved().contains(&(bytes.as_ptr() as usize)).then(|| bytes.to_vec());
         let bytes = copy.as_deref().unwrap_or(bytes);
@@ -122,6 +123,7 @@ impl Heap {
     }
 
     pub(crate) fn add_final_action(&self, pointer: usize, action: Action) -> Result<()> {
+        self.check_reserve()?;
         let word = self.space().register(self.space().object_for(pointer)?);
         // The entry takes memory until a collection, as an object would.
         if self.registry().finalizers().add(word, action).is_multiple_of(64) {

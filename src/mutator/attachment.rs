@@ -2,6 +2,7 @@
 
 use super::blocks::{FreeBlocks, NO_FREE_BLOCKS};
 use super::roots::RootSet;
+use super::safepoint::{IN_PAUSE, is_in_pause};
 use super::stack::Stack;
 use super::tlab::Tlab;
 use super::{Fiber, Frame, MutatorPrefix, Shortage, Suspension, World, safepoint};
@@ -13,7 +14,7 @@ use crossbeam_utils::atomic::AtomicCell;
 use std::cell::{Cell, RefCell, RefMut, UnsafeCell};
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
 
 /// The cells belong to the attached thread while it runs, and to a pause while it is suspended.
 #[repr(C, align(128))]
@@ -23,7 +24,9 @@ pub struct Mutator {
     owner: *const (),
     /// It is its heap's only mutator, is on no thread's list, and is never suspended.
     pub(super) is_shared: bool,
-    pub(super) thread: os::ThreadId,
+    pub(super) thread: AtomicI32,
+    /// 0 if it is shared.
+    thread_pointer: usize,
     pub(super) suspended: AtomicBool,
     /// For thread dumps.
     pub(super) suspension: AtomicCell<Suspension>,
@@ -68,7 +71,29 @@ pub(super) fn on_this_thread<'a>() -> impl Iterator<Item = &'a Mutator> + Clone 
 fn list_changed() {
     let count = on_this_thread().count();
     on_this_thread().for_each(|mutator| mutator.set_has_siblings(count > 1));
-    os::at_thread_exit(detach_all, count != 0);
+    AT_THREAD_EXIT.set_wanted(count != 0);
+}
+
+static AT_THREAD_EXIT: os::ExitHook = os::ExitHook::new();
+
+/// Wanted while any heap exists, and no longer, so that the library can be unloaded.
+pub fn watch_for_thread_exits(wanted: bool) -> Result<()> {
+    if wanted {
+        return AT_THREAD_EXIT.open(detach_all);
+    }
+    AT_THREAD_EXIT.close();
+    Ok(())
+}
+
+/// Frees the mutator of a thread that a fork has left behind.
+///
+/// # Safety
+/// It must have been suspended, and no list may hold it now.
+pub(super) unsafe fn forget_vanished(mutator: *mut Mutator) {
+    // SAFETY: `new_mutator` leaked this box, and the caller's promise.
+    let mutator = unsafe { Box::from_raw(mutator) };
+    mutator.abandon_fiber();
+    mutator.hand_over();
 }
 
 /// For a thread that ends while attached, which would otherwise hold up every later pause.
@@ -92,6 +117,7 @@ impl World {
 
     /// Attaches the calling thread. `owner` is kept for the caller.
     pub fn attach(&self, owner: *const ()) -> Result<*const Mutator> {
+        ensure!(!is_in_pause(), "{IN_PAUSE}");
         ensure!(self.gate.shared().is_none(), "cannot attach: the heap has a shared mutator");
         if let Some(mutator) = self.own_mutator() {
             mutator.attachments.set(mutator.attachments.get() + 1);
@@ -120,7 +146,6 @@ impl World {
 
     fn new_mutator(&self, owner: *const (), own_stack: Stack, is_shared: bool) -> &Mutator {
         self.space.codec(); // From here on the encoding cannot change.
-        os::fake_stack(); // Its first call takes a lock that a safepoint must not wait for.
         let free_blocks: Box<FreeBlocks> =
             Box::new([const { Cell::new(0) }; crate::space::BLOCK_LISTS]);
         let heap = self.space.reserved();
@@ -142,7 +167,8 @@ impl World {
             world: self,
             owner,
             is_shared,
-            thread: os::thread_id(),
+            thread: os::thread_id().into(),
+            thread_pointer: if is_shared { 0 } else { os::thread_pointer() },
             suspended: AtomicBool::new(false),
             suspension: AtomicCell::new(Suspension::Waiting),
             tlab: RefCell::new(Tlab::new(&self.tlab_policy)),
@@ -237,19 +263,45 @@ impl Mutator {
         self.roots.borrow_mut()
     }
 
+    pub(super) fn thread(&self) -> os::ThreadId {
+        self.thread.load(Relaxed)
+    }
+
+    /// Whether the calling thread is the one that may use it, and is in no pause.
+    #[inline(always)]
+    fn is_callers(&self) -> bool {
+        self.thread_pointer == os::thread_pointer()
+            || self.is_shared && !(self.world().gate.is_closed() && is_in_pause())
+    }
+
+    /// Whether the calling thread may use the heap through it now.
     #[inline(always)]
     pub fn is_running(&self) -> bool {
-        !self.suspended.load(Relaxed)
+        self.is_callers() && !self.suspended.load(Relaxed)
     }
 
     #[inline(always)]
     pub fn check_running(&self) -> Result<()> {
-        ensure!(
-            self.is_running(),
-            "this thread is inside tn_call_blocking or a collection: a blocking function must \
-             use tn_call_unblocked to work with the heap"
-        );
-        Ok(())
+        if self.is_running() { Ok(()) } else { Err(self.why_not_running()) }
+    }
+
+    /// As `check_running`, for a call that may be made inside a blocking region.
+    pub fn check_caller(&self) -> Result<()> {
+        let is_refused = !self.is_callers() || self.suspended.load(Relaxed) && is_in_pause();
+        if is_refused { Err(self.why_not_running()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn why_not_running(&self) -> String {
+        match self.is_callers() {
+            _ if is_in_pause() => IN_PAUSE,
+            true => {
+                "this thread is inside tn_call_blocking: a blocking function must use \
+                     tn_call_unblocked to work with the heap"
+            }
+            false => "the mutator belongs to another thread: each thread needs its own tn_attach",
+        }
+        .into()
     }
 
     /// Leaves nothing in this thread's buffers that a collection needs.

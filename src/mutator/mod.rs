@@ -4,6 +4,7 @@ mod attachment;
 mod barrier;
 mod blocks;
 mod fibers;
+mod fork;
 mod outsider;
 mod pause;
 mod prefix;
@@ -15,13 +16,14 @@ mod stack;
 mod stopwatch;
 mod tlab;
 
-pub use attachment::{Mutator, detach};
+pub use attachment::{Mutator, detach, watch_for_thread_exits};
 pub use fibers::{Fiber, Parked};
+pub use fork::{Stopped, begin_fork, stop_for_fork, try_without_fork, without_fork};
 pub use outsider::{Refusal, Suspension, ThreadState};
 pub use pause::Pause;
 pub use prefix::{Frame, MutatorPrefix};
 pub use roots::ScanFn;
-pub use safepoint::blocking;
+pub use safepoint::{IN_PAUSE, blocking, in_pause, is_in_pause};
 pub use shortage::Shortage;
 pub use source::{RootVisitor, Source};
 pub use stopwatch::Notes;
@@ -56,7 +58,7 @@ impl World {
     pub fn new(space: Space, given: &Given) -> Self {
         Self {
             space,
-            gate: Gate::default(),
+            gate: Gate::new(given),
             errand: Mutex::default(),
             roots: Mutex::default(),
             fibers: Mutex::default(),

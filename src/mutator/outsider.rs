@@ -51,7 +51,7 @@ impl World {
             false if self.gate.is_closed() => ThreadState::HoldingUp,
             false => ThreadState::Running,
         };
-        self.gate.map_mutators(|mutator| (mutator.thread, state(mutator)))
+        self.gate.map_mutators(|mutator| (mutator.thread(), state(mutator)))
     }
 
     /// Runs `work` in a pause, if one can start by the deadline.

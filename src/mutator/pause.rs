@@ -53,7 +53,8 @@ impl World {
             let start = Instant::now();
             let mutators = self.gate.close()?;
             let result = self.gate.await_stop(&mutators, deadline).map(|latecomer| {
-                self.space.turns.for_pause(|| {
+                let _no_steps = self.space.turns.exclude_steps();
+                safepoint::in_pause(|| {
                     work(&Pause {
                         world: self,
                         mutators: &mutators,

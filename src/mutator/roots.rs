@@ -55,6 +55,7 @@ impl RootSet {
     }
 
     fn insert(&mut self, space: &Space, start: usize, run: Run) -> Result<()> {
+        space.reserve.check()?;
         let fault = if start == 0 {
             "the slots are NULL"
         } else if !run.ambiguous && !start.is_multiple_of(WORD) {

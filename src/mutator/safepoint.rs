@@ -12,11 +12,14 @@
 
 use super::Suspension;
 use super::attachment::{Mutator, on_this_thread};
+use crate::error::warn;
+use crate::options::Given;
 use crate::os::{self, ThreadId};
+use std::cell::Cell;
 use std::hint::black_box;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Condvar, Mutex};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 /// How long a thread with a processor to itself spins before it sleeps. Many pauses are shorter,
@@ -30,12 +33,34 @@ pub(super) const NUDGE: Duration = Duration::from_millis(1);
 const INTERRUPTED: usize = 1;
 const HAS_SIBLINGS: usize = 2;
 
+pub const IN_PAUSE: &str = "this thread is inside a collection: a callback or hook may use only the \
+                            functions that its description names";
+
+thread_local! {
+    static IS_IN_PAUSE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs a thread's part of a pause.
+pub fn in_pause<R>(work: impl FnOnce() -> R) -> R {
+    IS_IN_PAUSE.set(true);
+    let result = work();
+    IS_IN_PAUSE.set(false);
+    result
+}
+
+#[inline(never)]
+pub fn is_in_pause() -> bool {
+    IS_IN_PAUSE.get()
+}
+
 #[derive(Default)]
 pub(super) struct Gate {
     closed: AtomicBool,
     /// The addresses of the attached mutators.
     mutators: Mutex<Vec<usize>>,
-    attached: AtomicUsize,
+    pub attached: AtomicUsize,
+    /// How long a pause waits for a thread before it names it.
+    patience: Option<Duration>,
     pub has_admitted: AtomicBool,
     /// The address of the shared mutator, or 0.
     shared: AtomicUsize,
@@ -46,6 +71,18 @@ pub(super) struct Gate {
 }
 
 impl Gate {
+    pub fn new(given: &Given) -> Self {
+        let delay = Duration::from_millis(given.safepoint_delay.unwrap_or(10_000) as u64);
+        Self {
+            patience: (given.safepoint_timeout == Some(true)).then_some(delay),
+            ..Self::default()
+        }
+    }
+
+    pub fn list(&self) -> MutexGuard<'_, Vec<usize>> {
+        self.mutators.lock().unwrap()
+    }
+
     pub fn attached(&self) -> usize {
         self.mutators.lock().unwrap().len()
     }
@@ -116,16 +153,26 @@ impl Gate {
             }
             let (since, mut lock) = (Instant::now(), self.mutators.lock().unwrap());
             self.awaited.store(mutator.address(), SeqCst);
+            let mut patience = self.patience;
             while !has_stopped() {
+                if let Some(waited) = patience.take_if(|patience| since.elapsed() > *patience) {
+                    warn(format!(
+                        "a pause has waited {} ms for thread {:?} (tid {}), which must allocate, call \
+                         tn_safepoint, or wait inside tn_call_blocking",
+                        waited.as_millis(),
+                        os::thread_fact(mutator.thread(), "comm"),
+                        mutator.thread()
+                    ));
+                }
                 if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                     self.awaited.store(0, SeqCst);
-                    return Err(mutator.thread);
+                    return Err(mutator.thread());
                 }
                 lock = self.arrived.wait_timeout(lock, NUDGE).unwrap().0;
                 mutator.interrupt();
             }
             self.awaited.store(0, SeqCst);
-            latecomer = latecomer.max(Some((since.elapsed(), mutator.thread)));
+            latecomer = latecomer.max(Some((since.elapsed(), mutator.thread())));
         }
         Ok(latecomer.map(|(_, thread)| thread))
     }

@@ -2,12 +2,14 @@
 
 use super::{Builtin, HeaderWord, Klass, Layout, ObjectRef, Shape};
 use crate::error::{Result, ensure};
-use crate::os::Mapping;
+use crate::os::{self, Mapping};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 const MAX_KLASSES: usize = 1 << 20;
+/// Where addresses are limited, the table takes this part of them.
+const ADDRESS_PART: usize = 64;
 const ENTRY: usize = size_of::<Klass>();
 
 /// What some klass of the heap has, or had. Collections skip the work for the rest.
@@ -22,6 +24,7 @@ pub enum Feature {
 /// A heap's klasses. A klass's id is its byte offset in the table; 0 is left for fillers.
 pub struct KlassTable {
     memory: Mapping,
+    most: usize,
     /// The offset after the last entry.
     end: AtomicUsize,
     /// The ids of unloaded klasses. Locked to define one.
@@ -37,8 +40,10 @@ pub struct KlassTable {
 
 impl KlassTable {
     pub fn new() -> Result<Self> {
+        let most = MAX_KLASSES.min(os::address_limit() / ADDRESS_PART / ENTRY);
         Ok(Self {
-            memory: Mapping::reserve((1 + Builtin::COUNT + MAX_KLASSES) * ENTRY)?,
+            memory: Mapping::reserve((1 + Builtin::COUNT + most) * ENTRY)?,
+            most,
             end: AtomicUsize::new(ENTRY),
             free: Mutex::default(),
             builtins: [const { AtomicUsize::new(0) }; Builtin::COUNT],
@@ -61,7 +66,7 @@ impl KlassTable {
 
     pub fn check_count(&self) -> Result<()> {
         let (loaded, unloaded) = self.counts();
-        ensure!(loaded - unloaded < MAX_KLASSES, "the heap has its limit of {MAX_KLASSES} klasses");
+        ensure!(loaded - unloaded < self.most, "the heap has its limit of {} klasses", self.most);
         Ok(())
     }
 

@@ -108,6 +108,11 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
     // Each row: a setting, whether it holds, and the groups or options that it leaves idle.
     let is_g1 = collector == CollectorKind::G1;
     let without_effect: &[(&str, bool, &[&str])] = &[
+        (
+            "-XX:-SafepointTimeout",
+            given.safepoint_timeout != Some(true),
+            &["SafepointTimeoutDelay"],
+        ),
         ("any collector but -XX:+UseG1GC", !is_g1, &["G1", "G1's mixed collections"]),
         (
             "any collector but -XX:+UseConcMarkSweepGC or -XX:+UseG1GC",

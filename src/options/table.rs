@@ -226,6 +226,10 @@ options! {
         verify_maps: bool = "VerifyReferenceMaps", Kind::Switch, "on",
             "When verifying, warn once for each klass about a word that holds an object's address \
              and that its reference map leaves out. Turn it off if addresses are kept as numbers.";
+        safepoint_timeout: bool = "SafepointTimeout", Kind::Switch, "off",
+            "Name on standard error each thread that keeps a pause waiting for `SafepointTimeoutDelay`.";
+        safepoint_delay: usize = "SafepointTimeoutDelay", Kind::Count(0, 3_600_000), "10000",
+            "In milliseconds.";
         stress_interval: usize = "GCStressInterval", Kind::Count(0, 1 << 40), "0, for off",
             "Collect every this many allocations, and fill what was freed or moved with `0xDE`. \
              Every eighth of these collections is full, and compacts.";

@@ -38,6 +38,20 @@ pub fn with_saved_registers<R>(body: impl FnOnce(usize) -> R) -> R {
     result
 }
 
+/// A word that no other living thread has. It is read anew each time, since a fiber can change threads.
+#[inline(always)]
+pub fn thread_pointer() -> usize {
+    let pointer;
+    // SAFETY: both ABIs keep the address of the thread's control block there.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("mov {}, fs:0", out(reg) pointer, options(nostack, readonly, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("mrs {}, tpidr_el0", out(reg) pointer, options(nostack, readonly, preserves_flags));
+    }
+    pointer
+}
+
 /// Starts loading the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch(address: usize) {

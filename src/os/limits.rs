@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::fs::read_to_string;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Physical memory, or the tightest cgroup limit if that is less.
 pub fn memory_limit() -> usize {
@@ -39,8 +39,24 @@ fn cgroup_limits(membership: &str, mount: &Path) -> Vec<usize> {
 
 /// The processors that affinity and cgroup quotas allow.
 pub fn cpu_count() -> usize {
-    static COUNT: OnceLock<usize> = OnceLock::new();
-    *COUNT.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+    // No lock, which a forked child could find taken.
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    if COUNT.load(Relaxed) == 0 {
+        COUNT.store(std::thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    }
+    COUNT.load(Relaxed)
+}
+
+/// The bytes of addresses that `ulimit -v` allows the whole process.
+pub fn address_limit() -> usize {
+    soft_limit(libc::RLIMIT_AS as _)
+}
+
+pub(super) fn soft_limit(resource: u32) -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: it only writes `limit`.
+    unsafe { libc::getrlimit(resource as _, &mut limit) };
+    limit.rlim_cur as usize
 }
 
 /// An environment variable; empty if it is unset or the program is set-uid.

@@ -86,6 +86,11 @@ impl Mapping {
     }
 }
 
+pub fn page_size() -> usize {
+    // SAFETY: `sysconf` only reads.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
 /// Takes the page faults for `addresses` now. It changes no contents, and fails harmlessly on memory
 /// that is not committed, or on a kernel older than 5.14.
 pub fn populate(addresses: Range<usize>) {

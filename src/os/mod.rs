@@ -7,19 +7,22 @@ mod limits;
 mod memory;
 mod process;
 mod program;
+mod reserve;
 mod socket;
 mod stack;
 mod thread;
 
 pub use clock::{calendar_text, cpu_times, since_epoch};
-pub use cpu::{prefetch, with_saved_registers};
+pub use cpu::{prefetch, thread_pointer, with_saved_registers};
 pub use files::{claim, write_without_signals};
-pub use limits::{cpu_count, memory_limit, secure_env};
-pub use memory::{HUGE_PAGE, Mapping, populate};
+pub use limits::{address_limit, cpu_count, memory_limit, secure_env};
+pub use memory::{HUGE_PAGE, Mapping, page_size, populate};
 pub use process::{
-    ThreadId, around_fork, at_exit, host_name, thread_fact, thread_id, user_id, user_name,
+    ThreadId, around_fork, at_exit, host_name, reset_in_child, thread_fact, thread_id, user_id,
+    user_name,
 };
 pub use program::{each_static_segment, fake_frame, fake_stack};
+pub use reserve::Reserve;
 pub use socket::{peer_user, stop_listening};
 pub use stack::stack_bounds;
-pub use thread::{at_thread_exit, spawn_without_signals};
+pub use thread::{ExitHook, spawn_without_signals};

@@ -2,6 +2,7 @@
 
 use std::ffi::CStr;
 use std::fs::read_to_string;
+use std::sync::Mutex;
 
 pub type ThreadId = libc::pid_t;
 
@@ -25,10 +26,19 @@ pub fn at_exit(function: extern "C" fn()) {
     unsafe { libc::atexit(function) };
 }
 
-/// Has `before` run in the thread that forks, and then `in_parent`.
-pub fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn()) {
+/// Has `before` run in the thread that forks, and then one of the others.
+pub fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
     // SAFETY: the C library forgets them when this library is unloaded.
-    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), None) };
+    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+}
+
+/// Gives a mutex a new start, and leaks what it held.
+///
+/// # Safety
+/// Only in a forked child, where whichever thread had the mutex is gone.
+pub unsafe fn reset_in_child<T>(mutex: &Mutex<T>, value: T) {
+    // SAFETY: the caller's promise, and all of a mutex is in cells.
+    unsafe { std::ptr::from_ref(mutex).cast_mut().write(Mutex::new(value)) }
 }
 
 pub fn user_id() -> libc::uid_t {

@@ -1,8 +1,10 @@
 //! The start and end of threads.
 
+use crate::error::{Result, ensure};
 use std::ffi::c_void;
+use std::io::Error;
 use std::mem::MaybeUninit;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::thread::{Builder, JoinHandle};
 
 /// Starts a thread with every signal blocked, so that the host's handlers never run on it.
@@ -21,17 +23,33 @@ pub fn spawn_without_signals(
     }
 }
 
-/// Says whether the calling thread is to run `function` when it ends. It must be the same function
-/// every time.
-pub fn at_thread_exit(function: extern "C" fn(*mut c_void), wanted: bool) {
-    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-    let create = || {
+/// A function that chosen threads run when they end. A process has few of the keys that this takes.
+pub struct ExitHook(AtomicU32);
+
+impl ExitHook {
+    pub const fn new() -> Self {
+        Self(AtomicU32::new(libc::pthread_key_t::MAX))
+    }
+
+    pub fn open(&self, function: extern "C" fn(*mut c_void)) -> Result<()> {
         let mut key = 0;
         // SAFETY: it only writes `key`.
-        (unsafe { libc::pthread_key_create(&mut key, Some(function)) } == 0).then_some(key)
-    };
-    if let Some(key) = *KEY.get_or_init(create) {
-        // SAFETY: the key is valid. The function runs for any value but NULL.
-        unsafe { libc::pthread_setspecific(key, usize::from(wanted) as *const c_void) };
+        let status = unsafe { libc::pthread_key_create(&mut key, Some(function)) };
+        ensure!(status == 0, "cannot create a thread key: {}", Error::from_raw_os_error(status));
+        self.0.store(key, Relaxed);
+        Ok(())
+    }
+
+    pub fn close(&self) {
+        // SAFETY: the key is this hook's, or is not valid and is refused.
+        unsafe { libc::pthread_key_delete(self.0.swap(libc::pthread_key_t::MAX, Relaxed)) };
+    }
+
+    /// For the calling thread.
+    pub fn set_wanted(&self, wanted: bool) {
+        // SAFETY: as in `close`. The function runs for any value but NULL.
+        unsafe {
+            libc::pthread_setspecific(self.0.load(Relaxed), usize::from(wanted) as *const c_void)
+        };
     }
 }

@@ -21,6 +21,13 @@ impl Bitmap {
         self.0.commit(heap_bytes)
     }
 
+    /// # Safety
+    /// As `Table::discard`.
+    pub unsafe fn discard(&self, heap_offsets: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.discard(heap_offsets) }
+    }
+
     pub fn first_word(&self) -> *const u64 {
         self.0.first_entry().cast()
     }

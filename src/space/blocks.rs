@@ -90,18 +90,24 @@ impl Space {
     }
 
     /// The payload of the block that any `address` at all is in, even one that is being swept.
+    /// `locking` runs the part that takes a lock.
     #[inline(always)]
-    pub fn payload_around(&self, address: usize) -> Option<Range<usize>> {
+    pub fn payload_around(
+        &self,
+        address: usize,
+        locking: impl FnOnce(&dyn Fn() -> Option<Range<usize>>) -> Option<Range<usize>>,
+    ) -> Option<Range<usize>> {
         let list = self
             .committed()
             .contains(&address)
             .then(|| self.regions.block_list(Region::containing(address)))??;
         if list == LARGE_BLOCK {
-            let _not_being_freed = self.supply();
-            return self
-                .holds_blocks_at(address)
-                .then(|| self.block_at(address))?
-                .map(|block| self.payload(block));
+            return locking(&|| {
+                let _not_being_freed = self.supply();
+                self.holds_blocks_at(address)
+                    .then(|| self.block_at(address))?
+                    .map(|block| self.payload(block))
+            });
         }
         Self::cell_at(list, address).map(|start| start + WORD..start + CELLS[list].0 as usize)
     }

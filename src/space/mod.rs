@@ -40,7 +40,7 @@ pub use supply::{Purpose, Supply, Uptake};
 
 use crate::error::{Result, ensure};
 use crate::object::{Codec, Encoding, KlassTable, Klasses};
-use crate::os::{HUGE_PAGE, Mapping};
+use crate::os::{self, HUGE_PAGE, Mapping, Reserve};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
@@ -56,6 +56,7 @@ type GrowthListener = Box<dyn Fn(Range<usize>) + Send + Sync>;
 
 pub struct Space {
     memory: Mapping,
+    pub reserve: Reserve,
     /// The end of the committed addresses.
     frontier: AtomicUsize,
     pub max_bytes: usize,
@@ -63,10 +64,12 @@ pub struct Space {
     encoding: OnceLock<Encoding>,
     pub regions: Regions,
     pub live: Bitmap,
-    /// All clear, except while compaction, the verifier or `index_objects` is using it.
+    /// All clear, except while a scavenge, compaction, the verifier or `index_objects` is using it.
     pub spare: Bitmap,
     /// What the cycle under way has reached; otherwise all clear.
     pub marks: Bitmap,
+    /// What marking has yet to look at and has no room for; otherwise all clear.
+    pub spilled: Bitmap,
     /// A bit for each logged slot. See `Remembered`.
     pub cards: Bitmap,
     pub eden: Eden,
@@ -103,9 +106,9 @@ impl Space {
         let max_bytes = max_bytes / REGION_SIZE * REGION_SIZE;
         // Spare addresses let a large object find a run of regions in a fragmented heap.
         let roomy = (2 * max_bytes + (256 << 20)).next_multiple_of(HUGE_PAGE);
-        Self::reserve(roomy, max_bytes, poisons, has_barriers).or_else(|_| {
-            Self::reserve(max_bytes.next_multiple_of(HUGE_PAGE), max_bytes, poisons, has_barriers)
-        })
+        let exact = max_bytes.next_multiple_of(HUGE_PAGE);
+        let reserve = |addresses| Self::reserve(addresses, max_bytes, poisons, has_barriers);
+        reserve(roomy.min(os::address_limit() / 2).max(exact)).or_else(|_| reserve(exact))
     }
 
     fn reserve(
@@ -127,6 +130,7 @@ impl Space {
             live: Bitmap::new(&range)?,
             spare: Bitmap::new(&range)?,
             marks: Bitmap::new(&range)?,
+            spilled: Bitmap::new(&range)?,
             sweeping: AtomicBool::new(false),
             turns: Default::default(),
             on_growth: OnceLock::new(),
@@ -144,6 +148,7 @@ impl Space {
             poisons,
             has_barriers,
             free_cells: Mutex::default(),
+            reserve: Reserve::new()?,
             memory,
         })
     }
@@ -167,11 +172,14 @@ impl Space {
     }
 
     fn commit(&self, size: usize) -> Result<()> {
+        self.reserve.check_for(size)?;
         self.memory.commit(size)?;
         self.regions.commit(size)?;
-        [&self.live, &self.spare, &self.marks, &self.cards]
-            .iter()
-            .try_for_each(|bitmap| bitmap.commit(size))
+        self.bitmaps().iter().try_for_each(|bitmap| bitmap.commit(size))
+    }
+
+    fn bitmaps(&self) -> [&Bitmap; 5] {
+        [&self.live, &self.spare, &self.marks, &self.spilled, &self.cards]
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 //! Low regions go out first, and resident ones before those that would fault, so eden keeps
 //! returning to the same memory. No more than `max_bytes` is ever resident.
 
-use super::{REGION_SIZE, Region, Space};
+use super::{MOST_AHEAD, REGION_SIZE, Region, Space};
 use crate::error::{Result, ensure};
 use crate::options::size_text;
 use std::collections::VecDeque;
@@ -150,13 +150,21 @@ impl Pool {
 
     /// Gives free memory back to the system, highest first, until `resident_bytes` is at most `goal`.
     pub fn trim(&mut self, space: &Space, goal: usize) {
+        if self.resident_bytes() > goal + MOST_AHEAD {
+            let end = self.known * REGION_SIZE;
+            // SAFETY: no region lies there yet. The pages may have been faulted in ahead.
+            unsafe { space.memory.discard(end..(end + MOST_AHEAD).min(space.memory.size())) };
+        }
         while self.resident_bytes() > goal {
             let excess = (self.resident_bytes() - goal).div_ceil(REGION_SIZE);
             let Some(run) = self.dirty.last_run(excess) else { return };
+            let offsets = run.start * REGION_SIZE..run.end * REGION_SIZE;
             // SAFETY: the regions are free.
-            if !unsafe { space.memory.discard(run.start * REGION_SIZE..run.end * REGION_SIZE) } {
+            if !unsafe { space.memory.discard(offsets.clone()) } {
                 return; // Locked memory stays, and stays dirty.
             }
+            // SAFETY: so their bits are clear, or waiting to be.
+            space.bitmaps().iter().for_each(|bitmap| unsafe { bitmap.discard(offsets.clone()) });
             run.for_each(|index| _ = self.dirty.remove(index));
         }
     }

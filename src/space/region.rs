@@ -100,6 +100,8 @@ struct Facts {
     has_uncollectable: AtomicBool,
     /// Whether evacuating it has been seen to be futile.
     holds_immovable: AtomicBool,
+    /// For each kind of `Spill`, whether a task stands for the region.
+    is_spilled: [AtomicBool; 2],
     /// See `Candidates`.
     rank: AtomicU32,
     /// 0, or one more than the list of the blocks that it holds.
@@ -198,6 +200,10 @@ impl Regions {
 
     pub(super) fn set_has_uncollectable(&self, region: Region, any: bool) {
         self.facts.at(region.0).has_uncollectable.store(any, Relaxed);
+    }
+
+    pub fn is_spilled(&self, region: Region, marking: bool) -> &AtomicBool {
+        &self.facts.at(region.0).is_spilled[usize::from(marking)]
     }
 
     pub fn holds_immovable(&self, region: Region) -> bool {

@@ -1,7 +1,7 @@
 //! An array beside the heap, with one entry for each fixed span of addresses.
 
 use crate::error::Result;
-use crate::os::Mapping;
+use crate::os::{Mapping, page_size};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -30,6 +30,19 @@ impl<T: Sync, const SHIFT: u32> Table<T, SHIFT> {
     /// Covers the first `heap_bytes` of the heap.
     pub fn commit(&self, heap_bytes: usize) -> Result<()> {
         self.memory.commit(Self::bytes_for(heap_bytes))
+    }
+
+    /// Gives back the whole pages among the entries for `heap_offsets`.
+    ///
+    /// # Safety
+    /// Those entries must be free to become zero, also in any table that this has swapped with.
+    pub unsafe fn discard(&self, heap_offsets: Range<usize>) {
+        let start = Self::bytes_for(heap_offsets.start).next_multiple_of(page_size());
+        let end = Self::bytes_for(heap_offsets.end) / page_size() * page_size();
+        if start < end {
+            // SAFETY: the caller's promise.
+            unsafe { self.memory.discard(start..end) };
+        }
     }
 
     pub fn first_entry(&self) -> *const T {

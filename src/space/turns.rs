@@ -1,7 +1,7 @@
 //! Keeping background work and pauses apart. A pause never waits for more than one step.
 
-use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{RwLock, RwLockWriteGuard};
 
 #[derive(Default)]
 pub struct Turns {
@@ -11,12 +11,12 @@ pub struct Turns {
 }
 
 impl Turns {
-    /// Runs `pause` once no step is under way.
-    pub fn for_pause<R>(&self, pause: impl FnOnce() -> R) -> R {
+    /// Waits until no step is under way.
+    pub fn exclude_steps(&self) -> RwLockWriteGuard<'_, ()> {
         self.pause_is_waiting.store(true, Relaxed);
-        let _alone = self.lock.write();
+        let alone = self.lock.write().unwrap();
         self.pause_is_waiting.store(false, Relaxed);
-        pause()
+        alone
     }
 
     /// Runs `step` outside any pause, unless one is waiting.

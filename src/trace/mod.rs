@@ -5,6 +5,7 @@ mod mark;
 mod pins;
 pub mod rebuild;
 mod scavenge;
+mod spill;
 mod sweep;
 mod tasks;
 mod weak;

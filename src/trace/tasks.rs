@@ -43,9 +43,14 @@ pub const CALLBACK: Task = 3;
 pub const RESCAN: Task = 5;
 /// An object that a mutator has marked, and done no more for.
 pub const SHADED: Task = 6;
+/// A region with tasks in a bitmap. See `Spill`.
+pub const SPILLED: Task = 7;
 
 pub trait Tracer {
     fn stack(&mut self) -> &mut Vec<Task>;
+
+    /// As `Spill::shorten`.
+    fn shorten_stack(&mut self);
 
     /// Starts loading the memory that `task` will need.
     fn prefetch(&self, task: Task);
@@ -62,6 +67,7 @@ pub trait Tracer {
     fn work<const SHARED: bool>(&mut self, mut quota: usize) {
         let (mut queue, mut head, mut tail) = ([0; QUEUE], 0, 0);
         while head < quota {
+            self.shorten_stack();
             if let Some(task) = self.stack().pop() {
                 self.prefetch(task);
                 queue[tail % QUEUE] = task;

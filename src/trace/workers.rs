@@ -1,6 +1,7 @@
 //! The helper threads, which start when a pause first has enough work for them.
 
 use crate::error::without_unwinding;
+use crate::mutator::in_pause;
 use crate::object::ObjectRef;
 use crate::os;
 use crate::space::{Lab, REGION_SIZE, Region, Space};
@@ -56,7 +57,8 @@ pub struct Workers {
     parallel: bool,
     scratch: OnceLock<Box<[Mutex<Scratch>]>>,
     shared: Arc<Shared>,
-    helpers: OnceLock<Vec<JoinHandle<()>>>,
+    /// `None` until a pause has tried to start them.
+    helpers: Mutex<Option<Vec<JoinHandle<()>>>>,
 }
 
 impl Workers {
@@ -66,7 +68,7 @@ impl Workers {
             parallel: true,
             scratch: OnceLock::new(),
             shared: Arc::default(),
-            helpers: OnceLock::new(),
+            helpers: Mutex::default(),
         }
     }
 
@@ -85,7 +87,17 @@ impl Workers {
     }
 
     pub fn started(&self) -> usize {
-        self.helpers.get().map_or(0, Vec::len)
+        self.helpers.lock().unwrap().as_ref().map_or(0, Vec::len)
+    }
+
+    /// # Safety
+    /// Only in a forked child.
+    pub unsafe fn forget_helpers(&self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            os::reset_in_child(&self.helpers, None);
+            os::reset_in_child(&self.shared.board, Board::default());
+        }
     }
 
     /// Has the helpers, once they exist, spend their idle time on the page faults of a growing heap.
@@ -120,7 +132,7 @@ impl Workers {
     /// Runs `lead` here, and `help` with its index on each helper that wakes before `lead` returns.
     /// So `lead` must be able to do all the work alone.
     pub(super) fn run(&self, help: Job, lead: impl FnOnce()) {
-        self.helpers.get_or_init(|| {
+        self.helpers.lock().unwrap().get_or_insert_with(|| {
             let start = |index| {
                 let shared = self.shared.clone();
                 os::spawn_without_signals("tenure-gc", move || shared.serve(index)).ok()
@@ -162,7 +174,7 @@ impl Shared {
             seen = board.posted;
             board.busy += 1;
             drop(board);
-            without_unwinding(|| job(index));
+            without_unwinding(|| in_pause(|| job(index)));
             board = self.board.lock().unwrap();
             board.busy -= 1;
             self.finished.notify_one();
@@ -174,6 +186,12 @@ impl Drop for Workers {
     fn drop(&mut self) {
         self.shared.board.lock().unwrap().quit = true;
         self.shared.changed.notify_all();
-        self.helpers.take().into_iter().flatten().for_each(|helper| _ = helper.join());
+        self.helpers
+            .get_mut()
+            .unwrap()
+            .take()
+            .into_iter()
+            .flatten()
+            .for_each(|helper| _ = helper.join());
     }
 }

@@ -3,7 +3,7 @@
 use super::threads::{explain, thread_dump};
 use super::{Observed, Process};
 use crate::error::{Result, ensure};
-use crate::mutator::Pause;
+use crate::mutator::{Pause, try_without_fork};
 use crate::object::Slot;
 use crate::observe::hprof::create_private;
 use crate::observe::resolve::Resolver;
@@ -131,11 +131,11 @@ fn each(process: &Process, ask: impl FnMut(Heap) -> Result<String>) -> Result<St
 }
 
 /// As `each`, for a question that stops no thread.
-fn read_each(process: &Process, ask: impl FnMut(Heap) -> Result<String>) -> Result<String> {
+fn read_each(process: &Process, mut ask: impl FnMut(Heap) -> Result<String>) -> Result<String> {
     let deadline = Instant::now() + PATIENCE;
     loop {
-        if let Ok(_no_fork) = process.reading.try_read() {
-            return each(process, ask);
+        if let Some(answer) = try_without_fork(|| each(process, &mut ask)) {
+            return answer;
         }
         ensure!(Instant::now() < deadline, "the host is waiting to fork");
         std::thread::sleep(Duration::from_millis(1));

@@ -21,11 +21,9 @@ use crate::mutator::{Pause, World};
 use crate::os;
 use listener::Listener;
 use perf_file::{PerfFile, Sampler};
-use std::cell::Cell;
-use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
-use std::sync::{Arc, Mutex, Once, RwLock, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, Once, RwLock};
 
 /// What observers ask of a heap, from any thread.
 pub trait Observed {
@@ -71,9 +69,6 @@ struct Process {
     threads: Mutex<Threads>,
     perf_file: Mutex<Option<PerfFile>>,
     is_listening: AtomicBool,
-    /// Held by those threads while they read a running heap, and exclusively across `fork`, so that
-    /// a child finds none of the heap's locks taken by them.
-    reading: RwLock<()>,
 }
 
 static PROCESS: AtomicPtr<Process> = AtomicPtr::new(std::ptr::null_mut());
@@ -137,18 +132,6 @@ extern "C" fn at_exit() {
     let _ = process.follow_heaps();
 }
 
-thread_local! {
-    static FORKING: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> = const { Cell::new(None) };
-}
-
-extern "C" fn before_fork() {
-    FORKING.set(Process::current().reading.write().ok().map(ManuallyDrop::new));
-}
-
-extern "C" fn after_fork() {
-    drop(FORKING.take().map(ManuallyDrop::into_inner));
-}
-
 /// Keeps a heap on the list until it is dropped.
 pub struct Publication {
     process: &'static Process,
@@ -166,10 +149,7 @@ impl Publication {
             return Ok(None);
         }
         static HANDLERS: Once = Once::new();
-        HANDLERS.call_once(|| {
-            os::at_exit(at_exit);
-            os::around_fork(before_fork, after_fork);
-        });
+        HANDLERS.call_once(|| os::at_exit(at_exit));
         let entry = Arc::new(Entry { heap: RwLock::new(Some(heap)), has_counters, has_listener });
         let this = Self { process: Process::current(), entry };
         this.process.heaps.lock().unwrap().push(this.entry.clone());

@@ -4,6 +4,7 @@
 use super::Process;
 use super::counters::{Unit, Value, each_counter};
 use crate::error::{Result, ensure};
+use crate::mutator::try_without_fork;
 use crate::observe::text::command_line;
 use crate::os;
 use std::fs::{self, DirBuilder, File};
@@ -118,9 +119,7 @@ impl Sampler {
         let told = is_over.clone();
         let sample = move || {
             while !told.load(SeqCst) {
-                if let Ok(_no_fork) = process.reading.try_read() {
-                    process.sample();
-                }
+                try_without_fork(|| process.sample());
                 std::thread::park_timeout(INTERVAL);
             }
         };

@@ -20,6 +20,12 @@ const BYTES_PER_ASSIST: usize = 2 << 10;
 /// How long a background thread sleeps when another thread has all the work.
 const NAP: Duration = Duration::from_micros(200);
 
+enum Next {
+    Step,
+    Nap,
+    AwaitCall,
+}
+
 /// A cycle, and the threads that run it.
 pub struct Background {
     pub cycle: Cycle,
@@ -88,6 +94,18 @@ impl Background {
         self.called.notify_all();
     }
 
+    /// The next pause starts new ones.
+    ///
+    /// # Safety
+    /// Only in a forked child.
+    pub unsafe fn forget_threads(&self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            os::reset_in_child(&self.threads, Vec::new());
+            os::reset_in_child(&self.calls, Some(0));
+        }
+    }
+
     pub fn stop(&self) {
         *self.calls.lock().unwrap() = None;
         self.called.notify_all();
@@ -100,17 +118,24 @@ impl Background {
             if seen.is_none() {
                 return;
             }
-            if space.turns.for_step(|| self.step(space, STEP)) == Some(true) {
-                continue;
-            }
-            let is_last_phase = matches!(
-                self.cycle.phase(),
-                Phase::Idle | Phase::AbortablePreclean | Phase::Evacuate
-            );
-            if is_last_phase && self.cycle.awaits_pause(space) {
-                drop(self.called.wait_while(self.calls.lock().unwrap(), |calls| *calls == seen));
-            } else {
-                std::thread::sleep(NAP);
+            let is_last_phase = || {
+                matches!(
+                    self.cycle.phase(),
+                    Phase::Idle | Phase::AbortablePreclean | Phase::Evacuate
+                )
+            };
+            // It takes the cycle's locks only in its turn, which a fork relies on.
+            let next = space.turns.for_step(|| match self.step(space, STEP) {
+                true => Next::Step,
+                false if is_last_phase() && self.cycle.awaits_pause(space) => Next::AwaitCall,
+                false => Next::Nap,
+            });
+            match next.unwrap_or(Next::Nap) {
+                Next::Step => {}
+                Next::Nap => std::thread::sleep(NAP),
+                Next::AwaitCall => {
+                    drop(self.called.wait_while(self.calls.lock().unwrap(), |calls| *calls == seen))
+                }
             }
         }
     }

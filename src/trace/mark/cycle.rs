@@ -24,8 +24,9 @@ use crate::mutator::Pause;
 use crate::object::Reference;
 use crate::registry::Scope;
 use crate::space::{Candidates, Kind, Region, Space};
+use crate::trace::spill::Spill;
 use crate::trace::sweep::withdraw_regions;
-use crate::trace::tasks::{CALLBACK, SHADED, TAG, Task, Tracer, drain};
+use crate::trace::tasks::{CALLBACK, SHADED, SPILLED, TAG, Task, Tracer, drain};
 use crate::trace::weak::trace_to_end;
 use crate::trace::workers::Scratch;
 use crate::trace::{Marking, Pins, Workers, rebuild};
@@ -68,6 +69,7 @@ struct State {
     /// The phases that have ended and that no one has been told of.
     ended: Vec<(Phase, Duration)>,
     greys: Vec<Task>,
+    spill: Spill<true>,
     callbacks: Vec<Task>,
     /// References that have not been precleaned, and those that are left for the remark.
     discovered: Vec<Reference>,
@@ -145,7 +147,8 @@ impl Cycle {
                 state.greys.is_empty()
                     && state.discovered.is_empty()
                     && state.busy == 0
-                    && space.snapshot.shaded().is_empty()
+                    // Mutators may never stop shading, so in the end that is left to the remark.
+                    && (state.phase != Phase::Mark || space.snapshot.shaded().is_empty())
             }
         }
     }
@@ -188,12 +191,12 @@ impl Cycle {
         Marker::new(context, self.scratch[index].lock().unwrap())
     }
 
-    /// Finishes marking and starts the sweep, unless `deadline` passes first. Nothing may be young.
+    /// Finishes marking and starts the sweep, unless tracing takes longer than `budget`. Nothing may be young.
     pub fn remark(
         &self,
         pause: &Pause,
         workers: &Workers,
-        deadline: Option<Instant>,
+        budget: Option<Duration>,
     ) -> Option<Marked> {
         let (space, mut state) = (pause.space(), self.state());
         let context = Context::new(space, true);
@@ -205,6 +208,7 @@ impl Cycle {
         leader.add_roots(pause, &Pins::find(pause, Scope::All));
         pause.phase(c"Trace");
         leader.add_live_klasses(pause);
+        let deadline = budget.map(|budget| Instant::now() + budget);
         let soft_stamps = drain(workers, &mut leader, new_marker, deadline).then(|| {
             leader.add_references(
                 take(&mut state.discovered).into_iter().chain(take(&mut state.undecided)),
@@ -283,6 +287,9 @@ impl Cycle {
         }
         if state.phase.is_marking() {
             space.snapshot.set_active(false);
+            for &task in state.greys.iter().filter(|&task| task & TAG == SPILLED) {
+                Spill::<true>::take(space, task, drop);
+            }
             *state = State { ended: take(&mut state.ended), ..State::default() };
             space.used_regions().for_each(|region| space.marks.clear_cards(region.range()));
             self.scratch.iter().for_each(|scratch| scratch.lock().unwrap().live_bytes = Vec::new());
@@ -335,6 +342,8 @@ impl Cycle {
 
         let mut state = self.state();
         state.absorb(context.take_results());
+        let State { spill, greys, .. } = &mut *state;
+        spill.shorten(space, greys);
         state.undecided.append(&mut undecided);
         state.busy -= 1;
         self.progress.store(state.marked.bytes, Relaxed);

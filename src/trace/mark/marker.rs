@@ -15,8 +15,9 @@ use crate::space::{
     BLOCK_LISTS, Bitmap, Candidate, Decoder, LARGE_OBJECT, REGION_SIZE, Region, Space,
 };
 use crate::trace::Pins;
+use crate::trace::spill::Spill;
 use crate::trace::tasks::{
-    self, CALLBACK, Found, RESCAN, SHADED, SLICE, TAG, Task, Tracer, prefetch_object,
+    self, CALLBACK, Found, RESCAN, SHADED, SLICE, SPILLED, TAG, Task, Tracer, prefetch_object,
 };
 use crate::trace::weak::Leader;
 use crate::trace::workers::Scratch;
@@ -61,6 +62,7 @@ pub struct Marker<'a, const GENERAL: bool, const CYCLE: bool> {
     klasses: Klasses<'a>,
     /// An object's address is a task.
     stack: Vec<Task>,
+    spill: Spill<true>,
     scratch: MutexGuard<'a, Scratch>,
     marked: Marked,
     found: Found<'a>,
@@ -84,6 +86,7 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
             has_barriers: space.has_barriers,
             klasses: space.klasses(),
             stack: Vec::new(),
+            spill: Spill::default(),
             scratch,
             marked: Marked::default(),
             found: Found::default(),
@@ -92,7 +95,8 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
     }
 
     pub fn add_roots(&mut self, pause: &Pause, pins: &Pins) {
-        self.stack.extend(pins.objects().iter().map(|object| object.address()));
+        let addresses = pins.objects().iter().map(|object| object.address());
+        self.stack.extend(addresses.filter(|&address| !self.marks.get(address)));
         pause.scan_roots(Scope::All, &mut |slot: Slot| self.push_unmarked(slot));
     }
 
@@ -245,6 +249,11 @@ impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCL
     }
 
     #[inline(always)]
+    fn shorten_stack(&mut self) {
+        self.spill.shorten(self.space, &mut self.stack);
+    }
+
+    #[inline(always)]
     fn prefetch(&self, task: Task) {
         prefetch_object(task);
         prefetch(self.marks.address_of_word(task));
@@ -265,6 +274,9 @@ impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCL
 
     #[inline(never)]
     fn work_on_bulk<const SHARED: bool>(&mut self, task: Task) {
+        if task & TAG == SPILLED {
+            return Spill::<true>::take(self.space, task, |address| self.stack.push(address));
+        }
         if task & TAG == SLICE {
             let (object, offsets) = tasks::slice(self.space, task);
             return self.scan_offsets(object, self.klasses.of(object.header()), offsets);

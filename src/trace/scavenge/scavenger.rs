@@ -7,8 +7,9 @@ use super::{Context, Marking, Scavenged};
 use crate::object::{Feature, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
 use crate::os::prefetch;
 use crate::space::{Bitmap, Decoder, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
+use crate::trace::spill::Spill;
 use crate::trace::tasks::{
-    self, CALLBACK, Found, RESCAN, SLICE, TAG, Task, Tracer, prefetch_object,
+    self, CALLBACK, Found, RESCAN, SLICE, SPILLED, TAG, Task, Tracer, prefetch_object,
 };
 use crate::trace::weak::Leader;
 use crate::trace::workers::Scratch;
@@ -28,6 +29,7 @@ pub struct Scavenger<'a, const GENERAL: bool> {
     decoder: Decoder<'a>,
     klasses: Klasses<'a>,
     stack: Vec<Task>,
+    spill: Spill<false>,
     /// Drops to 0 when survivor space is full.
     threshold: usize,
     /// Objects are copied out of regions of this kind and later ones. Rises when old space is full.
@@ -50,6 +52,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             decoder: context.space.decoder().checking(),
             klasses: context.space.klasses(),
             stack: Vec::new(),
+            spill: Spill::default(),
             threshold: context.plan.tenuring_threshold,
             copies_from: if context.plan.in_place { Kind::Evacuating } else { Kind::Young },
             marking: context.plan.marking,
@@ -367,6 +370,11 @@ impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
     }
 
     #[inline(always)]
+    fn shorten_stack(&mut self) {
+        self.spill.shorten(self.space, &mut self.stack);
+    }
+
+    #[inline(always)]
     fn prefetch(&self, task: Task) {
         if task & TAG <= IN_OLD {
             // SAFETY: `push` made the task from a slot.
@@ -401,6 +409,12 @@ impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
                     usize::from(header.is_old()) * IN_OLD,
                 );
             }
+            SPILLED => Spill::<false>::take(self.space, task, |slot| {
+                // A holder has its live bit before it is scanned, unless it is in survivor space.
+                let is_old = self.space.regions.kind_at(slot) != Kind::ToSpace
+                    && self.space.owner(slot).is_some_and(|holder| holder.header().is_old());
+                self.stack.push(slot | (usize::from(is_old) * IN_OLD));
+            }),
             CALLBACK => {
                 // SAFETY: `split` made the task from an object that has been copied or kept.
                 let object = unsafe { ObjectRef::at(task & !TAG) };

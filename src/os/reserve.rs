@@ -1,0 +1,132 @@
+//! Surviving a failure of `malloc`, which Rust's collections would answer with an abort.
+//!
+//! 1. While any heap exists, the process holds a mapping that it never touches. It counts against
+//!    `ulimit` and strict overcommit, but takes no memory.
+//! 2. An allocation that fails gives the mapping up and tries again.
+//! 3. It is large enough for a pause's lists, and for every table to double.
+//! 4. Whatever would make the heap or a table larger first makes the reserve whole, or is refused.
+
+use crate::error::{Result, ensure};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+
+const UNIT: usize = 1 << 20;
+const LEAST: usize = 12 * UNIT;
+/// The lists that follow the heap's size, such as that of logged cards, take up to this part of it.
+const HEAP_PART: usize = 32;
+/// The mapping is one word: its address in 4 KiB pages, above this many bits of size in units.
+const SIZE_BITS: u32 = 24;
+
+static MAPPING: AtomicUsize = AtomicUsize::new(0);
+static HOLDERS: AtomicUsize = AtomicUsize::new(0);
+/// The bytes in allocations of a unit or more, and those of the largest heap.
+static TABLE_BYTES: AtomicUsize = AtomicUsize::new(0);
+static HEAP_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+fn unpack(mapping: usize) -> (*mut libc::c_void, usize) {
+    ((mapping >> SIZE_BITS << 12) as *mut _, mapping % (1 << SIZE_BITS) * UNIT)
+}
+
+/// Unmaps the mapping that was there, and says whether there was one.
+fn replace(mapping: usize) -> bool {
+    let (address, size) = unpack(MAPPING.swap(mapping, AcqRel));
+    // SAFETY: the swap made it this thread's alone, and nothing points into it.
+    size != 0 && unsafe { libc::munmap(address, size) } == 0
+}
+
+/// A heap's share in the reserve.
+pub struct Reserve(());
+
+impl Reserve {
+    pub fn new() -> Result<Self> {
+        HOLDERS.fetch_add(1, AcqRel);
+        let this = Self(());
+        this.check().map(|()| this)
+    }
+
+    /// As `check`, for a heap that is growing to `bytes`.
+    pub fn check_for(&self, bytes: usize) -> Result<()> {
+        HEAP_BYTES.fetch_max(bytes, Relaxed);
+        self.check()
+    }
+
+    /// Fails if the reserve is not whole and the system will not make it so.
+    #[inline(always)]
+    pub fn check(&self) -> Result<()> {
+        let wanted = LEAST + 2 * TABLE_BYTES.load(Relaxed) + HEAP_BYTES.load(Relaxed) / HEAP_PART;
+        if unpack(MAPPING.load(Relaxed)).1 >= wanted { Ok(()) } else { Self::grow(wanted) }
+    }
+
+    #[cold]
+    fn grow(wanted: usize) -> Result<()> {
+        let (old, size) = (MAPPING.swap(0, AcqRel), (wanted + wanted / 8).next_multiple_of(UNIT));
+        let (access, flags) = (
+            libc::PROT_READ | libc::PROT_WRITE,
+            libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE,
+        );
+        // SAFETY: the swap made the old mapping this thread's alone, and nothing points into it.
+        let address = unsafe {
+            match unpack(old) {
+                (_, 0) => libc::mmap(std::ptr::null_mut(), size, access, flags, -1, 0),
+                (address, old_size) => libc::mremap(address, old_size, size, libc::MREMAP_MAYMOVE),
+            }
+        };
+        let (made, error) = (address != libc::MAP_FAILED, std::io::Error::last_os_error());
+        replace(if made { (address as usize >> 12 << SIZE_BITS) | (size / UNIT) } else { old });
+        ensure!(made, "the system has no memory left for the collector's own tables: {error}");
+        Ok(())
+    }
+}
+
+impl Drop for Reserve {
+    fn drop(&mut self) {
+        if HOLDERS.fetch_sub(1, AcqRel) == 1 {
+            HEAP_BYTES.store(0, Relaxed);
+            replace(0);
+        }
+    }
+}
+
+struct Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+#[inline(always)]
+fn resize(from: usize, to: usize, allocate: impl Fn() -> *mut u8) -> *mut u8 {
+    let mut memory = allocate();
+    if memory.is_null() && replace(0) {
+        memory = allocate();
+    }
+    if !memory.is_null() {
+        count(from, to);
+    }
+    memory
+}
+
+#[inline(always)]
+fn count(from: usize, to: usize) {
+    if from.max(to) >= UNIT {
+        TABLE_BYTES.fetch_add((to / UNIT * UNIT).wrapping_sub(from / UNIT * UNIT), Relaxed);
+    }
+}
+
+// SAFETY: each call is the system allocator's, which changes nothing when it fails.
+unsafe impl GlobalAlloc for Allocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract.
+        resize(0, layout.size(), || unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller's contract.
+        resize(layout.size(), size, || unsafe { System.realloc(memory, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        count(layout.size(), 0);
+        // SAFETY: the caller's contract.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
