@@ -11,7 +11,8 @@ from measure import (
     measure_row,
     require_one_checksum,
 )
-from suite import BOEHM, CMS, MALLOC, MODES, TENURE, all_rows
+from parts import CHECKS
+from suite import BOEHM, CMS, G1, MALLOC, MODES, TENURE, all_rows
 
 SCALE = 0.01
 VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC"
@@ -27,7 +28,7 @@ def require_same(name: str, plain: Samples, verified: Samples) -> None:
 def main() -> None:
     rows = all_rows()
     for row in rows:
-        ours = [TENURE] if row.options else [TENURE, CMS, *MODES]
+        ours = [TENURE] if row.options else [TENURE, CMS, G1, *MODES]
         require_same(
             row.name,
             measure_row(row, [*ours, BOEHM], 1, SCALE, {}),
@@ -44,6 +45,8 @@ def main() -> None:
         f"benches: {len(rows)} rows and {len(FEATURES)} features agree on Boehm, "
         "on Tenure and under the verifier"
     )
+    for check in CHECKS:
+        check()
 
 
 if __name__ == "__main__":

@@ -55,4 +55,9 @@ FEATURES = [
     Feature("uncollectable", "blocks", 1_000_000, "GC_malloc_uncollectable", MALLOC),
     Feature("base-and-size", "blocks", 2_000_000, "GC_base, GC_size", MALLOC),
     Feature("parked-fibers", "fibers", 10_000, "stacks pushed as roots"),
+    Feature("long-list", "shapes", 50_000_000, "the same"),
+    Feature("huge-array", "shapes", 100_000_000, "the same"),
+    Feature("many-threads", "shapes", 1_000, "the same"),
+    Feature("many-handles", "shapes", 1_000_000),
+    Feature("nearly-full", "shapes", 5_000_000, heap_bytes_per_item=64),
 ]

@@ -13,6 +13,7 @@ import pauses
 import report
 from feature_rows import FEATURES, Feature
 from measure import BenchError, Options, measure_feature, measure_row, time_scheme
+from parts import COMPARISONS
 from suite import (
     BOEHM,
     MALLOC,
@@ -25,7 +26,7 @@ from suite import (
     scheme_programs,
 )
 
-PARTS = ["suite", "modes", "pauses", "features", "scheme"]
+PARTS = ["suite", "modes", "pauses", "features", "scheme", *COMPARISONS]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -49,7 +50,8 @@ def parse_arguments() -> argparse.Namespace:
         choices=names,
         default=names,
         metavar="NAME",
-        help=f"some of: {', '.join(names)}",
+        help=f"leaves out {', '.join(COMPARISONS)}, and all rows but some of: "
+        f"{', '.join(names)}",
     )
     parser.add_argument(
         "--scale",
@@ -78,6 +80,7 @@ def parse_arguments() -> argparse.Namespace:
             for word in words
         ]
     )
+    arguments.is_selective = arguments.only is not names
     if arguments.runs < 1 or not arguments.scale > 0:
         parser.error("--runs and --scale must be above 0")
     return arguments
@@ -187,6 +190,9 @@ def main() -> None:
         compare_features(features, arguments)
     if programs and "scheme" in arguments.parts:
         compare_scheme(programs, arguments)
+    for name, compare in COMPARISONS.items():
+        if name in arguments.parts and not arguments.is_selective:
+            compare(arguments.runs, arguments.scale)
 
 
 if __name__ == "__main__":

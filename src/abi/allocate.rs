@@ -1,10 +1,11 @@
 //! The slow paths of allocation, the collections that it leaves to the host, and identity hashes.
 
-use super::oom::may_run_out;
+use super::oom::{may_run_out, may_run_out_at};
 use super::{Collection, required, unwrap_mutator, with_heap};
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use crate::object::{Klass, KlassPrefix, ObjectRef};
+use crate::os::call_with_saved_registers;
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
@@ -57,14 +58,35 @@ unsafe fn allocate(
     call: Call,
 ) -> *mut c_void {
     let klass = klass.cast::<Klass>();
+    let (is_array, number) = match call {
+        Call::Fixed(type_size) => (false, type_size),
+        Call::Array(length) => (true, length),
+    };
     // SAFETY: the caller's contract; a `Klass` starts with its prefix.
     unsafe {
         allocate_quickly(mutator, klass, call).unwrap_or_else(|| {
-            may_run_out(mutator, move |mutator, heap| {
-                let klass = heap.check_klass(required(klass, "klass")?)?;
-                let length = call.length(klass).ok_or_else(|| call.mismatch(klass))?;
-                Ok(heap.allocate(mutator, klass, length)?.as_ptr())
-            })
+            let (mutator, klass) = (mutator as usize, klass as usize);
+            call_with_saved_registers(mutator, klass, is_array.into(), number, allocate_slowly) as _
+        })
+    }
+}
+
+/// Most collections start here, so it is entered with no frame of the library's left to scan: one
+/// stale word that points at a queue's node would keep every later node alive.
+unsafe extern "C-unwind" fn allocate_slowly(
+    mutator: usize,
+    klass: usize,
+    is_array: usize,
+    number: usize,
+    saved: usize,
+) -> usize {
+    let call = if is_array != 0 { Call::Array(number) } else { Call::Fixed(number) };
+    // SAFETY: the contract of `allocate`, whose arguments these are.
+    unsafe {
+        may_run_out_at(mutator as *mut _, saved, move |mutator, heap| {
+            let klass = heap.check_klass(required(klass as *const Klass, "klass")?)?;
+            let length = call.length(klass).ok_or_else(|| call.mismatch(klass))?;
+            Ok(heap.allocate(mutator, klass, length)?.address())
         })
     }
 }

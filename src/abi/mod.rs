@@ -32,6 +32,7 @@ pub use heap::Collection;
 use crate::error::{Result, ensure, without_unwinding};
 use crate::heap::Heap;
 use crate::mutator::{IN_PAUSE, Mutator, is_in_pause, without_fork};
+use crate::os::with_saved_registers;
 use last_error::report;
 use std::ffi::{CStr, c_char};
 
@@ -93,25 +94,26 @@ unsafe fn with_mutator<T: Default>(
     })
 }
 
-/// As `with_mutator`, for a call that may collect. See `Mutator::entered`.
+/// As `with_mutator`, for a call that may collect.
 #[inline(always)]
 unsafe fn may_collect<T: Default>(
     prefix: *mut MutatorPrefix,
     call: impl FnOnce(&Mutator, &Heap) -> Result<T>,
 ) -> T {
     // SAFETY: the caller's contract.
-    let checked = move || without_unwinding(|| unsafe { with_mutator(prefix, call) });
-    // SAFETY: the caller's contract; a `Mutator` starts with its prefix.
-    match unsafe { prefix.cast::<Mutator>().as_ref() } {
-        Some(mutator) if mutator.is_running() => mutator.entered(checked),
-        other => refuse(other),
-    }
+    with_saved_registers(move |saved| unsafe { may_collect_at(prefix, saved, call) })
 }
 
-#[cold]
-#[inline(never)]
-fn refuse<T: Default>(mutator: Option<&Mutator>) -> T {
-    report(|| mutator.ok_or("the mutator is NULL")?.check_running().map(|()| T::default()))
+/// The same, where the host's registers are `saved` from that address up. See `Mutator::entered`.
+#[inline(always)]
+unsafe fn may_collect_at<T: Default>(
+    prefix: *mut MutatorPrefix,
+    saved: usize,
+    call: impl FnOnce(&Mutator, &Heap) -> Result<T>,
+) -> T {
+    let entered = |mutator: &Mutator, heap: &Heap| mutator.entered(saved, || call(mutator, heap));
+    // SAFETY: the caller's contract.
+    without_unwinding(|| unsafe { with_mutator(prefix, entered) })
 }
 
 /// A C string as text; NULL is empty.

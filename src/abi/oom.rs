@@ -1,9 +1,10 @@
 //! Running out of memory, and the hook that may not return.
 
-use super::{may_collect, unwrap_mutator, with_heap, with_mutator};
+use super::{may_collect, may_collect_at, unwrap_mutator, with_heap, with_mutator};
 use crate::error::Result;
 use crate::heap::Heap;
 use crate::mutator::{Mutator, MutatorPrefix, Shortage};
+use crate::os::with_saved_registers;
 use std::ffi::c_void;
 
 /// Called just before a call fails for lack of `bytes`, on its thread, with `tn_last_error` set. It
@@ -24,7 +25,18 @@ pub(super) unsafe fn may_run_out<T: Default + Copy>(
     call: impl FnOnce(&Mutator, &Heap) -> Result<T> + Copy,
 ) -> T {
     // SAFETY: the caller's contract.
-    unsafe { may_collect(prefix, move |mutator, heap| call(mutator, heap).map(Some)) }
+    with_saved_registers(move |saved| unsafe { may_run_out_at(prefix, saved, call) })
+}
+
+/// The same, with `saved` as for `may_collect_at`.
+#[inline(always)]
+pub(super) unsafe fn may_run_out_at<T: Default + Copy>(
+    prefix: *mut MutatorPrefix,
+    saved: usize,
+    call: impl FnOnce(&Mutator, &Heap) -> Result<T> + Copy,
+) -> T {
+    // SAFETY: the caller's contract.
+    unsafe { may_collect_at(prefix, saved, move |mutator, heap| call(mutator, heap).map(Some)) }
         .unwrap_or_else(|| {
             // SAFETY: the caller's contract. From here up to the host, no frame has anything to drop.
             unsafe { call_hook(prefix) };

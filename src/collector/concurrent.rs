@@ -57,8 +57,6 @@ pub(super) struct Concurrent {
     /// The occupancy by which the work under way should be over.
     goal: usize,
     promoted_in_cycle: usize,
-    /// The fewest old bytes since the last mark ended.
-    least_old: usize,
     /// Bytes a second: old space's recent growth, and the last cycle's marking.
     growth_speed: f64,
     marking_speed: f64,
@@ -81,7 +79,6 @@ impl Concurrent {
             remark_budget: Duration::ZERO,
             goal: 0,
             promoted_in_cycle: 0,
-            least_old: 0,
             growth_speed: 0.0,
             marking_speed: FIRST_MARKING_SPEED,
             promotion_share: 0.0,
@@ -101,13 +98,6 @@ impl Concurrent {
     pub fn old_capacity(&self) -> usize {
         let Sizes { old, eden, flexible, .. } = self.heap.sizes;
         old + if flexible { eden.saturating_sub(BASE_EDEN) } else { 0 }
-    }
-
-    /// Whether old space has grown since the last mark. If not, however full it is, another would
-    /// only take the host's time.
-    pub fn has_grown(&self, space: &Space) -> bool {
-        let room = self.heap.sizes.capacity.saturating_sub(self.least_old);
-        space.old_bytes() + self.heap.average_promoted > self.least_old + room / 64
     }
 
     /// Whether marking `used` bytes would end too late to stay within `capacity`, if it started
@@ -212,7 +202,8 @@ impl Concurrent {
         // What was promoted during the cycle was marked whether or not it has died, so it needs room
         // but earns less headroom.
         let floating = self.promoted_in_cycle.min(marked.bytes) / 2;
-        let bytes = request.bytes + 2 * floating + self.heap.sizes.eden;
+        let bytes =
+            request.bytes + 2 * floating + self.heap.sizes.eden.min(marked.bytes + BASE_EDEN);
         self.heap.resize(pause, &marked, marked.bytes - floating, Request { bytes, ..request });
         self.heap.divide(pause.space());
         self.waits = 0;
@@ -268,9 +259,6 @@ impl Concurrent {
             self.growth_speed = (self.growth_speed * 3.0 + growth) / 4.0;
         }
         self.last_pause = (Instant::now(), space.old_bytes());
-        if outcome.ended_marking || space.old_bytes() < self.least_old {
-            self.least_old = space.old_bytes();
-        }
         // While a cycle is late, objects that are born old get one eden's worth between pauses.
         space.old_limit.store(space.old_bytes() + self.heap.sizes.eden, Relaxed);
         let per_kib = if self.cycle().phase() == Phase::Idle { 0 } else { self.pace(space, used) };

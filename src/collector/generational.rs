@@ -9,6 +9,11 @@ use crate::trace::Workers;
 
 pub struct Generational(pub(super) Generations);
 
+/// Whether a full collection could make room, by freeing old objects or by raising the capacity.
+fn can_gain(heap: &Generations, space: &Space) -> bool {
+    heap.sizes.capacity < space.max_bytes || heap.has_grown(space)
+}
+
 impl Generational {
     fn young_collection(&mut self, pause: &Pause, request: Request) -> Outcome {
         let (heap, space) = (&mut self.0, pause.space());
@@ -19,7 +24,7 @@ impl Generational {
             // Short of the heap's limit, running out only means that copying stopped paying.
             Some(adaptive) => (
                 scavenged.ran_out && plan.footprint_limit >= space.max_bytes,
-                adaptive.prefers_full(space, &heap.sizes, request.bytes),
+                adaptive.prefers_full(space, &heap.sizes, request.bytes) && can_gain(heap, space),
             ),
             None => (scavenged.ran_out || promoted != 0 && space.old_bytes() > old_capacity, false),
         };
@@ -40,7 +45,9 @@ impl Collector for Generational {
         let go_full = match &self.0.adaptive {
             // Sparse survivors are copied first, or they would turn eden's regions into holes.
             Some(adaptive) if request.cause == Cause::AllocationFailure => {
-                sizes.in_place && adaptive.prefers_full(space, sizes, request.bytes)
+                sizes.in_place
+                    && adaptive.prefers_full(space, sizes, request.bytes)
+                    && can_gain(&self.0, space)
             }
             Some(_) => space.old_bytes() > sizes.capacity,
             // The promotion guarantee.

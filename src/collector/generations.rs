@@ -37,6 +37,8 @@ pub(super) struct Generations {
     /// A decaying average of the bytes that a young collection promotes.
     pub average_promoted: usize,
     staleness: Staleness,
+    /// The fewest old bytes since the last mark.
+    least_old: usize,
     retained: Retained,
     pub workers: Workers,
 }
@@ -56,6 +58,7 @@ impl Generations {
             most_eden: usize::MAX,
             average_promoted: 0,
             staleness: Staleness::new(),
+            least_old: 0,
             retained: Retained::default(),
             workers: Workers::new(workers),
         };
@@ -68,6 +71,13 @@ impl Generations {
         self.adaptive.is_some()
             && self.sizes.capacity > self.bounds.min_capacity + WORTH_RETURNING
             && self.staleness.is_due()
+    }
+
+    /// Whether old space has grown since the last mark. If not, however full it is, another would
+    /// only take the host's time.
+    pub fn has_grown(&self, space: &Space) -> bool {
+        let room = self.sizes.capacity.saturating_sub(self.least_old);
+        space.old_bytes() + self.average_promoted > self.least_old + room / 64
     }
 
     /// The young collection that the sizes call for.
@@ -164,7 +174,7 @@ impl Generations {
         self.sizes.survivor_used = 0;
         let capacity = self.bounds.next_capacity(self.sizes.capacity, wanted, live, request);
         self.staleness.reset(live, capacity < self.sizes.capacity, request);
-        self.sizes.capacity = capacity;
+        (self.sizes.capacity, self.least_old) = (capacity, usize::MAX);
     }
 
     /// Shares the capacity out between the generations.
@@ -185,6 +195,7 @@ impl Generations {
     /// Ends each collection.
     pub fn resume(&mut self, pause: &Pause, request: Request) {
         pause.phase(c"Resize");
+        self.least_old = self.least_old.min(pause.space().old_bytes());
         self.workers.follow_growth(pause.space());
         self.bounds.trim(pause.space(), &self.sizes, request);
         self.adaptive.iter_mut().for_each(|adaptive| adaptive.pacer.resume());

@@ -336,16 +336,15 @@ impl Mutator {
         unsafe { (*self.prefix.get()).frames = self.stack().frames.as_ptr() };
     }
 
-    /// Runs a call from the host that may collect. Pauses then leave `body`'s part of the stack
-    /// unscanned, so that stale words there keep nothing alive. It must root what it needs.
+    /// Runs a call from the host that may collect, whose registers are `saved` from that address up.
+    /// Pauses leave the rest of the stack unscanned, so that stale words there keep nothing alive.
+    /// `body` must root what it needs.
     #[inline(always)]
-    pub fn entered<R>(&self, body: impl FnOnce() -> R) -> R {
-        os::with_saved_registers(move |pointer| {
-            let outer = self.entry.replace(pointer);
-            let result = body();
-            self.entry.set(outer);
-            result
-        })
+    pub fn entered<R>(&self, saved: usize, body: impl FnOnce() -> R) -> R {
+        let outer = self.entry.replace(saved);
+        let result = body();
+        self.entry.set(outer);
+        result
     }
 
     /// Runs `body`, which may collect, with `words` as roots, and returns them as they are then.

@@ -1,6 +1,6 @@
 //! Registers and cache hints, for x86-64 and aarch64.
 
-use std::arch::asm;
+use std::arch::{asm, naked_asm};
 use std::hint::black_box;
 
 /// Runs `body` with an address such that the stack from there up holds every value that the
@@ -36,6 +36,63 @@ pub fn with_saved_registers<R>(body: impl FnOnce(usize) -> R) -> R {
     let result = in_deeper_frame(body, stack_pointer);
     black_box(&saved);
     result
+}
+
+/// Takes four arguments, and the address that `with_saved_registers` would give.
+pub type Body = unsafe extern "C-unwind" fn(usize, usize, usize, usize, usize) -> usize;
+
+/// As `with_saved_registers`, but its frame has no word that it has not written. When it is
+/// tail-called, nothing stale lies between that address and the host's own frame.
+///
+/// # Safety
+/// `body` must be safe to call with those arguments.
+#[unsafe(naked)]
+pub unsafe extern "C-unwind" fn call_with_saved_registers(
+    _: usize,
+    _: usize,
+    _: usize,
+    _: usize,
+    body: Body,
+) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    naked_asm!(
+        ".cfi_startproc",
+        ".irp register, rbx, rbp, r12, r13, r14, r15, r15",
+        "push \\register",
+        ".cfi_adjust_cfa_offset 8",
+        ".endr",
+        "mov rax, r8",
+        "mov r8, rsp",
+        "call rax",
+        "add rsp, 56",
+        ".cfi_adjust_cfa_offset -56",
+        "ret",
+        ".cfi_endproc",
+    );
+    #[cfg(target_arch = "aarch64")]
+    naked_asm!(
+        ".cfi_startproc",
+        "stp x29, x30, [sp, -160]!",
+        ".cfi_def_cfa_offset 160",
+        ".cfi_offset x30, -152",
+        "stp x19, x20, [sp, 16]",
+        "stp x21, x22, [sp, 32]",
+        "stp x23, x24, [sp, 48]",
+        "stp x25, x26, [sp, 64]",
+        "stp x27, x28, [sp, 80]",
+        "stp d8, d9, [sp, 96]",
+        "stp d10, d11, [sp, 112]",
+        "stp d12, d13, [sp, 128]",
+        "stp d14, d15, [sp, 144]",
+        "mov x5, x4",
+        "mov x4, sp",
+        "blr x5",
+        "ldp x29, x30, [sp], 160",
+        ".cfi_def_cfa_offset 0",
+        ".cfi_restore x30",
+        "ret",
+        ".cfi_endproc",
+    );
 }
 
 /// A word that no other living thread has. It is read anew each time, since a fiber can change threads.
