@@ -186,3 +186,47 @@ TEST(the_other_threads_roots_end_in_the_child, FREES) {
     stopping = 1;
     join_thread(thread);
 }
+
+static void *fork_once_the_pause_has_begun(void *unused) {
+    spin_until(&started, 1);
+    stopping = 1;
+    in_a_child(use_the_heap);
+    return unused;
+}
+
+static bool outlast_the_forks_spinning(void *object, const tn_klass *klass, size_t size, void *data) {
+    (void)object, (void)klass, (void)size, (void)data;
+    started = 1;
+    spin_until(&stopping, 1);
+    usleep(50000);
+    return false;
+}
+
+TEST(the_only_attached_threads_pause_wakes_a_fork, ANY) {
+    share_a_list();
+    pthread_t thread;
+    CHECK_EQ(pthread_create(&thread, NULL, fork_once_the_pause_has_begun, NULL), 0);
+    CHECK(tn_heap_walk(mutator, false, outlast_the_forks_spinning, NULL));
+    tn_call_blocking(mutator, join_unattached, &thread);
+}
+
+static void *keep_publishing_heaps(void *unused) {
+    while (!stopping) tn_heap_free(tn_heap_new("-Xmx2m -Xlog:gc*:/dev/null"));
+    return unused;
+}
+
+static void take_the_counters_locks(void) {
+    alarm(20);
+    CHECK(tn_heap_stats(heap).max_capacity);
+    CHECK_EQ(tn_pause_percentile(heap, 50), 0);
+}
+
+/* Freeing a published heap samples the others. */
+TEST(fork_while_the_counters_are_sampled, ONCE) {
+    open_heap("-Xmx2m -XX:+UsePerfData");
+    pthread_t thread;
+    CHECK_EQ(pthread_create(&thread, NULL, keep_publishing_heaps, NULL), 0);
+    FOR(i, 500) in_a_child(take_the_counters_locks);
+    stopping = 1;
+    tn_call_blocking(mutator, join_unattached, &thread);
+}

@@ -92,6 +92,26 @@ TEST(a_histogram_is_by_name_and_the_most_bytes_first, FREES) {
     tn_root_remove(heap, live);
 }
 
+static void collect_on_another_thread(size_t index) {
+    (void)index;
+    collect_full();
+}
+
+static void hold_an_object_and_block(const char *name, uint64_t objects, uint64_t size, void *rows) {
+    (void)name, (void)objects, (void)size;
+    pair *volatile held = new_pair(7);
+    tn_weak *weak = watch(held);
+    run_threads(collect_on_another_thread, 1);
+    CHECK(watched(weak) == held && is_pair(held, 7));
+    ++*(int *)rows;
+}
+
+TEST(the_stack_of_a_histograms_function_is_scanned, COLLECTS) {
+    int rows = 0;
+    new_pair(0);
+    CHECK(tn_heap_histogram(mutator, false, hold_an_object_and_block, &rows) && rows);
+}
+
 static bool is_private_dump(const char *path) {
     struct stat file;
     return stat(path, &file) == 0 && (file.st_mode & 0777) == 0600 &&

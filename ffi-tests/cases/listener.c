@@ -251,3 +251,24 @@ TEST(a_shared_mutator_answers_at_its_safepoints, OWN_HEAP | PRECISE) {
     tn_heap_free(heap);
     heap = NULL;
 }
+
+static atomic_int paused;
+
+static void outlast_the_spinning(tn_visitor *visitor, void *data) {
+    (void)visitor, (void)data;
+    if (!paused++) usleep(50000);
+}
+
+TEST(a_shared_mutator_is_made_during_a_requests_pause, ONCE | PRECISE) {
+    open_live_heap("");
+    tn_detach(mutator);
+    tn_heap_set_scanner(heap, outlast_the_spinning, NULL);
+    pthread_t client;
+    CHECK_EQ(pthread_create(&client, NULL, exchange, "1|jcmd|GC.run|||"), 0);
+    spin_until(&paused, 1);
+    CHECK(mutator = tn_attach_shared(heap));
+    pthread_join(client, NULL);
+    CHECK_EQ(stats().full_collections, 1);
+    tn_heap_free(heap);
+    heap = NULL;
+}

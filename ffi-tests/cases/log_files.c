@@ -2,6 +2,7 @@
 #include "log.h"
 #include "scratch.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -80,6 +81,31 @@ TEST(a_forked_child_logs_to_files_of_its_own, ONCE, SERIAL) {
     CHECK_CONTAINS(file_text(name), "Pause Full");
     CHECK_CONTAINS(file_text("gc.log-2"), "Pause Full");
     CHECK(!matches(file_text("gc.log"), "Pause|exit"));
+}
+
+static void close_every_file(void) { FOR(i, 64) close(3 + i); }
+
+static void collect_and_then_open_a_file(void) {
+    close_every_file();
+    collect_full();
+    CHECK(open("data", O_WRONLY | O_CREAT, 0600) >= 0);
+    collect_full();
+}
+
+static void open_a_file_and_free_the_heap(void) {
+    close_every_file();
+    int own = open("data", O_WRONLY);
+    close_heap();
+    CHECK(fcntl(own, F_GETFD) != -1);
+}
+
+TEST(a_daemons_files_are_not_taken_for_the_log, ONCE, SERIAL) {
+    enter_scratch_directory();
+    open_heap("-Xlog:gc:gc.log");
+    run_forked(collect_and_then_open_a_file);
+    CHECK_MATCHES(file_text("data"), "^$");
+    CHECK_MATCHES(file_text("gc.log-2"), "Pause Full.*Pause Full");
+    run_forked(open_a_file_and_free_the_heap);
 }
 
 static void leave_a_heap_open(void) {

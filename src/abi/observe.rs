@@ -84,15 +84,17 @@ pub unsafe extern "C" fn tn_heap_histogram(
     let call = move |_: &_, heap: &Heap| {
         let (row, mut histogram) = (row.ok_or("the function is NULL")?, Histogram::default());
         heap.inspect(Inspection::WALK, live, |pause| histogram.add_heap(pause));
-        for (name, objects, bytes) in histogram.rows() {
-            let name = CString::new(name).unwrap_or_default();
-            // SAFETY: the caller's contract.
-            unsafe { row(name.as_ptr(), objects, bytes, data) };
-        }
-        Ok(true)
+        Ok(Some((row, histogram)))
     };
     // SAFETY: the caller's contract.
-    unsafe { may_collect(mutator, call) }
+    let Some((row, histogram)) = (unsafe { may_collect(mutator, call) }) else { return false };
+    // Not inside `may_collect`, whose part of the stack is left unscanned.
+    for (name, objects, bytes) in histogram.rows() {
+        let name = CString::new(name).unwrap_or_default();
+        // SAFETY: the caller's contract.
+        unsafe { row(name.as_ptr(), objects, bytes, data) };
+    }
+    true
 }
 
 /// Writes what `tn_heap_walk` would visit to a new HPROF file that only its owner can read. A NULL

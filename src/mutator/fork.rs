@@ -95,6 +95,6 @@ impl Stopped<'_> {
 impl Drop for Stopped<'_> {
     fn drop(&mut self) {
         self.list = None;
-        self.world.gate.open(&self.mutators, false);
+        self.world.gate.open(&self.mutators);
     }
 }

@@ -71,7 +71,7 @@ impl World {
                     })
                 })
             });
-            self.gate.open(&mutators, self.own_mutator().is_some());
+            self.gate.open(&mutators);
             Some(result)
         })
     }

@@ -68,6 +68,8 @@ pub(super) struct Gate {
     awaited: AtomicUsize,
     arrived: Condvar,
     opened: Condvar,
+    /// The threads that wait for `opened`, attached or not. It changes only with the list locked.
+    sleepers: AtomicUsize,
 }
 
 impl Gate {
@@ -177,22 +179,23 @@ impl Gate {
         Ok(latecomer.map(|(_, thread)| thread))
     }
 
-    pub fn open(&self, stopped: &[&Mutator], caller_is_attached: bool) {
+    pub fn open(&self, stopped: &[&Mutator]) {
         stopped.iter().for_each(|mutator| _ = mutator.poll().fetch_and(!INTERRUPTED, Relaxed));
         let lock = self.mutators.lock().unwrap();
         self.closed.store(false, SeqCst);
-        let alone = lock.len() == usize::from(caller_is_attached);
+        let has_sleepers = self.sleepers.load(Relaxed) != 0;
         drop(lock);
-        if !alone {
+        if has_sleepers {
             self.opened.notify_all();
         }
     }
 
     pub fn wait_until_open(&self) {
         if !self.spin_until(|| !self.closed.load(SeqCst)) {
-            drop(
-                self.opened.wait_while(self.mutators.lock().unwrap(), |_| self.closed.load(SeqCst)),
-            );
+            let lock = self.mutators.lock().unwrap();
+            self.sleepers.fetch_add(1, Relaxed);
+            let _lock = self.opened.wait_while(lock, |_| self.closed.load(SeqCst));
+            self.sleepers.fetch_sub(1, Relaxed);
         }
     }
 

@@ -10,6 +10,7 @@ use crate::error::{Result, ensure};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::time::Duration;
 
 const UNIT: usize = 1 << 20;
 const LEAST: usize = 12 * UNIT;
@@ -17,6 +18,8 @@ const LEAST: usize = 12 * UNIT;
 const HEAP_PART: usize = 32;
 /// The mapping is one word: its address in 4 KiB pages, above this many bits of size in units.
 const SIZE_BITS: u32 = 24;
+/// A millisecond apart. Failing them all ends the process.
+const RETRIES: usize = 1000;
 
 static MAPPING: AtomicUsize = AtomicUsize::new(0);
 static HOLDERS: AtomicUsize = AtomicUsize::new(0);
@@ -93,11 +96,26 @@ struct Allocator;
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
+/// An empty word is no proof that the reserve is spent: another thread may be giving it up, or
+/// growing it, at this moment.
+#[cold]
+fn try_again(allocate: impl Fn() -> *mut u8) -> *mut u8 {
+    for _ in 0..RETRIES {
+        replace(0);
+        let memory = allocate();
+        if !memory.is_null() {
+            return memory;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    std::ptr::null_mut()
+}
+
 #[inline(always)]
 fn resize(from: usize, to: usize, allocate: impl Fn() -> *mut u8) -> *mut u8 {
     let mut memory = allocate();
-    if memory.is_null() && replace(0) {
-        memory = allocate();
+    if memory.is_null() {
+        memory = try_again(allocate);
     }
     if !memory.is_null() {
         count(from, to);
@@ -129,4 +147,14 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller's contract.
         unsafe { System.dealloc(memory, layout) }
     }
+}
+
+#[test]
+fn an_allocation_is_tried_again_though_another_thread_took_the_reserve() {
+    let (tries, memory) = (std::cell::Cell::new(0), std::ptr::dangling_mut());
+    let allocate = || match tries.replace(tries.get() + 1) {
+        0 | 1 => std::ptr::null_mut(),
+        _ => memory,
+    };
+    assert_eq!(resize(0, 8, allocate), memory);
 }

@@ -5,7 +5,8 @@
 
 use super::tasks::{SLICE, SPILLED, TAG, Task};
 use crate::space::{Bitmap, CARD, Region, Space};
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::fence;
 
 const LONGEST_STACK: usize = 128 << 10;
 
@@ -32,6 +33,7 @@ impl<const MARKING: bool> Spill<MARKING> {
     #[cold]
     fn spill(space: &Space, stack: &mut Vec<Task>) {
         let (bits, end) = (Self::bits(space), space.committed().end);
+        fence(Release); // Whoever takes a bit reads the copy that it lies in.
         stack.retain_mut(|task| {
             if *task & TAG >= SLICE {
                 return true;
@@ -50,7 +52,7 @@ impl<const MARKING: bool> Spill<MARKING> {
         space.regions.is_spilled(region, MARKING).swap(false, AcqRel);
         for card in region.range().step_by(CARD).filter(|&card| bits.word(card).load(Relaxed) != 0)
         {
-            Bitmap::addresses(card, &mut bits.word(card).swap(0, Relaxed)).for_each(&mut visit);
+            Bitmap::addresses(card, &mut bits.word(card).swap(0, Acquire)).for_each(&mut visit);
         }
     }
 }

@@ -167,7 +167,7 @@ fn collect(process: &Process) -> Result<String> {
             Inspection::COMMAND.run(heap, pause, true, |_| count() != before)
         })
     })?;
-    process.sample();
+    process.try_sample();
     Ok(match collected.contains(&false) {
         true => "Not collected: the collector is Epsilon, or tn_disable is in force\n".into(),
         false => String::new(),

@@ -17,7 +17,7 @@ mod threads;
 
 use super::{Observers, Stats};
 use crate::error::Result;
-use crate::mutator::{Pause, World};
+use crate::mutator::{Pause, World, try_without_fork, without_fork};
 use crate::os;
 use listener::Listener;
 use perf_file::{PerfFile, Sampler};
@@ -89,10 +89,27 @@ impl Process {
         self.heaps.lock().unwrap().iter().filter(|entry| wanted(entry)).cloned().collect()
     }
 
-    /// A failed write leaves the last sample.
+    /// While a fork is waiting, it is left to the sampler's next turn.
+    fn try_sample(&self) {
+        try_without_fork(|| self.sample());
+    }
+
+    /// It takes every heap's locks, so no fork may come meanwhile. A failed write leaves the last
+    /// sample.
     fn sample(&self) {
         if let Some(file) = &mut *self.perf_file.lock().unwrap() {
             let _ = file.update(self);
+        }
+    }
+
+    /// Takes a heap off the list, and waits until no one is using it.
+    fn withdraw(&self, entry: &Arc<Entry>) {
+        let is_own = |listed: &mut Arc<Entry>| Arc::ptr_eq(listed, entry);
+        let was_listed = self.heaps.lock().unwrap().extract_if(.., is_own).count() != 0;
+        let heap = entry.heap.write().unwrap().take();
+        // SAFETY: the promise made to `Publication::new`.
+        if let Some(heap) = heap.filter(|_| was_listed).map(|heap| unsafe { &*heap }) {
+            heap.observers().say_last_words(&heap.stats());
         }
     }
 
@@ -151,9 +168,14 @@ impl Publication {
         static HANDLERS: Once = Once::new();
         HANDLERS.call_once(|| os::at_exit(at_exit));
         let entry = Arc::new(Entry { heap: RwLock::new(Some(heap)), has_counters, has_listener });
-        let this = Self { process: Process::current(), entry };
-        this.process.heaps.lock().unwrap().push(this.entry.clone());
-        this.process.follow_heaps().map(|()| Some(this))
+        let process = Process::current();
+        process.heaps.lock().unwrap().push(entry.clone());
+        // Not by `drop`: the caller is in `without_fork`, which does not nest.
+        process.follow_heaps().inspect_err(|_| {
+            process.withdraw(&entry);
+            let _ = process.follow_heaps();
+        })?;
+        Ok(Some(Self { process, entry }))
     }
 
     fn is_inherited(&self) -> bool {
@@ -163,7 +185,7 @@ impl Publication {
     /// Brings the counters up to date without waiting for the next sample.
     pub fn refresh(&self) {
         if self.entry.has_counters && !self.is_inherited() {
-            self.process.sample();
+            self.process.try_sample();
         }
     }
 }
@@ -173,13 +195,7 @@ impl Drop for Publication {
         if self.is_inherited() {
             return;
         }
-        let is_own = |entry: &mut Arc<Entry>| Arc::ptr_eq(entry, &self.entry);
-        let was_listed = self.process.heaps.lock().unwrap().extract_if(.., is_own).count() != 0;
-        let heap = self.entry.heap.write().unwrap().take();
-        // SAFETY: the promise made to `new`.
-        if let Some(heap) = heap.filter(|_| was_listed).map(|heap| unsafe { &*heap }) {
-            heap.observers().say_last_words(&heap.stats());
-        }
-        let _ = self.process.follow_heaps();
+        self.process.withdraw(&self.entry);
+        let _ = without_fork(|| self.process.follow_heaps());
     }
 }

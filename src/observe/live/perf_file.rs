@@ -4,7 +4,6 @@
 use super::Process;
 use super::counters::{Unit, Value, each_counter};
 use crate::error::{Result, ensure};
-use crate::mutator::try_without_fork;
 use crate::observe::text::command_line;
 use crate::os;
 use std::fs::{self, DirBuilder, File};
@@ -119,7 +118,7 @@ impl Sampler {
         let told = is_over.clone();
         let sample = move || {
             while !told.load(SeqCst) {
-                try_without_fork(|| process.sample());
+                process.try_sample();
                 std::thread::park_timeout(INTERVAL);
             }
         };

@@ -10,6 +10,7 @@ use crate::options::Rotation;
 use crate::os;
 use std::fs::{self, File};
 use std::io::Result;
+use std::mem::ManuallyDrop;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -23,7 +24,7 @@ pub(super) struct LogFile {
     /// Who opened it, and where. No path if it is not a regular file.
     process: u32,
     path: Option<PathBuf>,
-    file: File,
+    file: ManuallyDrop<File>,
     written: usize,
     /// The number that the next rotation takes, once there has been one.
     next: Option<usize>,
@@ -33,6 +34,16 @@ pub(super) struct LogFile {
 
 fn append_to(path: &PathBuf) -> Result<File> {
     File::options().create(true).append(true).open(path)
+}
+
+impl Drop for LogFile {
+    /// A forked child may have closed the descriptor, and given its number to a file of its own.
+    fn drop(&mut self) {
+        if self.process == std::process::id() {
+            // SAFETY: it is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.file) }
+        }
+    }
 }
 
 impl LogFile {
@@ -65,7 +76,7 @@ impl LogFile {
             birthday,
             process: std::process::id(),
             path,
-            file,
+            file: ManuallyDrop::new(file),
             written: 0,
             next: None,
             is_torn: false,
@@ -111,7 +122,7 @@ impl LogFile {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
             renamed => self.next = renamed.map(|()| Some((number + 1) % self.rotation.count))?,
         }
-        (self.file, self.written) = (append_to(path)?, 0);
+        (*self.file, self.written) = (append_to(path)?, 0);
         os::claim(&self.file);
         Ok(())
     }
