@@ -230,3 +230,39 @@ TEST(fork_while_the_counters_are_sampled, ONCE) {
     stopping = 1;
     tn_call_blocking(mutator, join_unattached, &thread);
 }
+
+static void read_the_counters(void) { CHECK(!heap || stats().max_capacity); }
+
+TEST(the_hosts_own_fork_handlers_may_use_the_heap, OWN_HEAP) {
+    CHECK_EQ(pthread_atfork(read_the_counters, read_the_counters, read_the_counters), 0);
+    open_heap("");
+    share_a_list();
+    in_a_child(use_the_heap);
+}
+
+static void never_poll(size_t index) {
+    pair *list = new_list(10 + index);
+    started++;
+    while (!stopping) usleep(1000);
+    CHECK(is_list(list, 10 + index));
+}
+
+static void check_the_heap_is_refused(void) {
+    CHECK_REFUSED(TN_NEW(mutator, pair, pair_klass), "this child cannot use the heap");
+    CHECK_REFUSED(tn_root_add(heap, &shared_list, 1, "late"), "this child cannot use the heap");
+    heap = NULL;
+    open_heap("");
+    share_a_list();
+    use_the_heap_and_exec();
+}
+
+TEST(a_thread_that_never_polls_delays_a_fork_and_costs_the_child_that_heap, ONCE | SLOW) {
+    open_heap("");
+    share_a_list();
+    pthread_t thread = start_thread(never_poll, 0, 0);
+    block_until(&started, 1);
+    in_a_child(check_the_heap_is_refused);
+    stopping = 1;
+    join_thread(thread);
+    use_the_heap();
+}

@@ -66,7 +66,7 @@ unsafe fn allocate(
     unsafe {
         allocate_quickly(mutator, klass, call).unwrap_or_else(|| {
             let (mutator, klass) = (mutator as usize, klass as usize);
-            call_with_saved_registers(mutator, klass, is_array.into(), number, allocate_slowly) as _
+            call_with_saved_registers(mutator, klass, is_array.into(), number, allocate_slowly)
         })
     }
 }
@@ -79,14 +79,14 @@ unsafe extern "C-unwind" fn allocate_slowly(
     is_array: usize,
     number: usize,
     saved: usize,
-) -> usize {
+) -> *mut c_void {
     let call = if is_array != 0 { Call::Array(number) } else { Call::Fixed(number) };
     // SAFETY: the contract of `allocate`, whose arguments these are.
     unsafe {
         may_run_out_at(mutator as *mut _, saved, move |mutator, heap| {
             let klass = heap.check_klass(required(klass as *const Klass, "klass")?)?;
             let length = call.length(klass).ok_or_else(|| call.mismatch(klass))?;
-            Ok(heap.allocate(mutator, klass, length)?.address())
+            Ok(heap.allocate(mutator, klass, length)?.as_ptr())
         })
     }
 }

@@ -58,7 +58,8 @@ unsafe fn with_heap_unlocked<T: Default>(
     call: impl FnOnce(&Heap) -> Result<T>,
 ) -> T {
     // SAFETY: the caller's contract.
-    report(|| call(unsafe { required(heap, "heap") }?))
+    let heap = unsafe { required(heap, "heap") };
+    report(|| heap.and_then(|heap| heap.world().check_not_torn().and_then(|()| call(heap))))
 }
 
 /// Runs `call` on a heap from any thread, even in a pause, and reports its failure.

@@ -11,7 +11,7 @@ use crate::os;
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::ManuallyDrop;
-use std::sync::{Mutex, MutexGuard, Once, RwLockWriteGuard};
+use std::sync::{Mutex, MutexGuard, RwLockWriteGuard};
 
 static CHANGING: Mutex<()> = Mutex::new(());
 /// Their addresses.
@@ -21,13 +21,23 @@ static HEAPS: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 struct Fork {
     _alone: RwLockWriteGuard<'static, ()>,
     worlds: BTreeMap<usize, Stopped<'static>>,
-    _heaps: MutexGuard<'static, BTreeSet<usize>>,
+    heaps: MutexGuard<'static, BTreeSet<usize>>,
     _changing: MutexGuard<'static, ()>,
 }
 
 thread_local! {
     static FORK: Cell<Option<ManuallyDrop<Fork>>> = const { Cell::new(None) };
 }
+
+/// Registered at load time, so that the host's own handlers run outside these and may use its heaps.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = {
+    extern "C" fn register() {
+        os::around_fork(before_fork, in_parent, in_child);
+    }
+    register
+};
 
 /// # Safety
 /// The address must be in `HEAPS`, and `CHANGING` held while the result is used.
@@ -48,7 +58,7 @@ extern "C" fn before_fork() {
             if heaps.len() == worlds.len() {
                 let _alone = mutator::begin_fork();
                 worlds.values_mut().for_each(Stopped::seal);
-                return Fork { _alone, worlds, _heaps: heaps, _changing };
+                return Fork { _alone, worlds, heaps, _changing };
             }
             let addresses = heaps.clone();
             drop(heaps);
@@ -68,10 +78,16 @@ extern "C" fn in_parent() {
 extern "C" fn in_child() {
     let Some(mut fork) = FORK.take().map(ManuallyDrop::into_inner) else { return };
     for (&address, world) in &mut fork.worlds {
+        if !world.is_whole() {
+            fork.heaps.remove(&address);
+        }
         // SAFETY: this is the child, and it still holds `CHANGING`.
         unsafe {
             let heap = heap_at(address);
             world.forget_other_threads();
+            if !world.is_whole() {
+                continue;
+            }
             heap.driver
                 .lock()
                 .unwrap()
@@ -86,9 +102,7 @@ extern "C" fn in_child() {
 impl Heap {
     pub(crate) fn create(options: &str) -> Result<*mut Self> {
         ensure!(!mutator::is_in_pause(), "{}", mutator::IN_PAUSE);
-        static HANDLERS: Once = Once::new();
         let heap = without_fork(|| {
-            HANDLERS.call_once(|| os::around_fork(before_fork, in_parent, in_child));
             os::fake_stack(); // Its first call takes a lock that a safepoint must not wait for.
             Self::new(options)
         })?;

@@ -287,12 +287,17 @@ impl Mutator {
 
     /// As `check_running`, for a call that may be made inside a blocking region.
     pub fn check_caller(&self) -> Result<()> {
-        let is_refused = !self.is_callers() || self.suspended.load(Relaxed) && is_in_pause();
+        let is_refused = !self.is_callers()
+            || self.suspended.load(Relaxed)
+                && (is_in_pause() || self.world().is_torn.load(Relaxed));
         if is_refused { Err(self.why_not_running()) } else { Ok(()) }
     }
 
     #[cold]
     fn why_not_running(&self) -> String {
+        if let Err(why) = self.world().check_not_torn() {
+            return why;
+        }
         match self.is_callers() {
             _ if is_in_pause() => IN_PAUSE,
             true => {

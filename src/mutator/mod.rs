@@ -36,6 +36,7 @@ use fibers::Fibers;
 use outsider::Errand;
 use roots::RootSet;
 use safepoint::Gate;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard};
 use tlab::TlabPolicy;
 
@@ -52,6 +53,7 @@ pub struct World {
     tlab_counts: Mutex<TlabCounts>,
     conservative_stacks: bool,
     needs_stack_bounds: bool,
+    is_torn: AtomicBool,
 }
 
 impl World {
@@ -65,6 +67,7 @@ impl World {
             registry: Registry::default(),
             tlab_policy: TlabPolicy::new(given),
             tlab_counts: Mutex::default(),
+            is_torn: AtomicBool::new(false),
             needs_stack_bounds: given.conservative_stacks != Some(false) || given.verifies(),
             conservative_stacks: given.conservative_stacks.unwrap_or(true),
         }

@@ -42,9 +42,9 @@ thread_local! {
 
 /// Runs a thread's part of a pause.
 pub fn in_pause<R>(work: impl FnOnce() -> R) -> R {
-    IS_IN_PAUSE.set(true);
+    let outer = IS_IN_PAUSE.replace(true);
     let result = work();
-    IS_IN_PAUSE.set(false);
+    IS_IN_PAUSE.set(outer);
     result
 }
 
@@ -275,6 +275,13 @@ impl Mutator {
         // An allocation inside a blocking region then reaches the slow path, which refuses it.
         self.limit().store(0, Relaxed);
         self.announce_suspended(reason);
+    }
+
+    /// Sends every later call to the slow path, which refuses it.
+    pub(super) fn suspend_for_good(&self) {
+        self.interrupt();
+        self.suspended_by.set(0);
+        self.suspended.store(true, SeqCst);
     }
 
     fn announce_suspended(&self, reason: Suspension) {

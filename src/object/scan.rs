@@ -4,8 +4,28 @@ use super::layout::{Field, Layout, Part};
 use super::{Klass, ObjectRef, Shape, Slot, SlotVisitor, Visitor, WORD};
 use std::ops::Range;
 
-/// The slots of a vector that are tested for being all zero at once.
+/// The slots of a vector that are tested for being all the same at once.
 const RUN: usize = 16;
+
+/// Adjacent slots that all held `word` when they were read.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub first: Slot,
+    pub count: usize,
+    pub word: usize,
+}
+
+impl Run {
+    #[inline(always)]
+    fn of(slot: Slot) -> Self {
+        Self { first: slot, count: 1, word: slot.load() }
+    }
+
+    #[inline(always)]
+    pub fn slots(self) -> impl Iterator<Item = Slot> {
+        self.first.run(self.count)
+    }
+}
 
 impl Klass {
     /// Visits the references of a `Shape::Mask` object, last first, so that a stack gives them
@@ -23,6 +43,17 @@ impl Klass {
     /// trace callback's are not included.
     #[inline(always)]
     pub fn each_slot(&self, object: ObjectRef, offsets: Range<usize>, mut visit: impl FnMut(Slot)) {
+        self.each_run(
+            object,
+            offsets,
+            #[inline(always)]
+            |run: Run| run.slots().for_each(&mut visit),
+        );
+    }
+
+    /// As `each_slot`, but some adjacent slots that hold one word come together.
+    #[inline(always)]
+    pub fn each_run(&self, object: ObjectRef, offsets: Range<usize>, mut visit: impl FnMut(Run)) {
         self.each_field::<true>(object, offsets, &mut visit);
     }
 
@@ -33,7 +64,9 @@ impl Klass {
         offsets: Range<usize>,
         mut visit: impl FnMut(Slot),
     ) {
-        self.each_field::<false>(object, offsets, &mut visit);
+        self.each_field::<false>(object, offsets, &mut |first, count| {
+            first.run(count).for_each(&mut visit)
+        });
     }
 
     /// Whether the layout has a slot at `offset`, whatever its tag byte says.
@@ -55,11 +88,16 @@ impl Klass {
         &self,
         object: ObjectRef,
         offsets: Range<usize>,
-        visit: &mut impl FnMut(Slot),
+        visit: &mut impl FnMut(Run),
     ) {
         let fixed_size = self.prefix.fixed_size as usize;
         if self.shape == Shape::General {
-            return self.layout.each_field::<BY_TAG>(object, offsets, visit);
+            return self.layout.each_field::<BY_TAG>(
+                object,
+                offsets,
+                #[inline(always)]
+                |slot| visit(Run::of(slot)),
+            );
         }
         if self.shape == Shape::Vector {
             let first = offsets.start.max(fixed_size).div_ceil(WORD);
@@ -68,18 +106,23 @@ impl Klass {
             let mut end = end;
             while end > first {
                 let start = end.saturating_sub(RUN).max(first);
-                // A new array is mostly zero.
-                let empty =
-                    || (start..start + RUN).fold(0, |bits, word| bits | slot(word).load()) == 0;
-                if !(BY_TAG && end - start == RUN && slot(start).load() == 0 && empty()) {
-                    (start..end).rev().for_each(|word| visit(slot(word)));
+                // A new array is mostly zero, or whatever it was filled with.
+                let value = slot(start).load();
+                let differences =
+                    || (start..start + RUN).fold(0, |bits, word| bits | slot(word).load() ^ value);
+                if end - start < RUN || slot(end - 1).load() != value || differences() != 0 {
+                    for word in (start..end).rev() {
+                        visit(Run::of(slot(word)));
+                    }
+                } else if value != 0 || !BY_TAG {
+                    visit(Run { first: slot(start), count: RUN, word: value });
                 }
                 end = start;
             }
         }
         self.each_masked_slot(object, |slot| {
             if offsets.contains(&(slot.address() - object.address())) {
-                visit(slot);
+                visit(Run::of(slot));
             }
         });
     }
@@ -100,7 +143,7 @@ impl Layout {
         &self,
         object: ObjectRef,
         offsets: Range<usize>,
-        visit: &mut impl FnMut(Slot),
+        mut visit: impl FnMut(Slot),
     ) {
         let mut scan = |fields: &[Field], base: usize| {
             for field in fields {

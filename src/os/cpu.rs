@@ -1,6 +1,7 @@
 //! Registers and cache hints, for x86-64 and aarch64.
 
 use std::arch::{asm, naked_asm};
+use std::ffi::c_void;
 use std::hint::black_box;
 
 /// Runs `body` with an address such that the stack from there up holds every value that the
@@ -39,7 +40,7 @@ pub fn with_saved_registers<R>(body: impl FnOnce(usize) -> R) -> R {
 }
 
 /// Takes four arguments, and the address that `with_saved_registers` would give.
-pub type Body = unsafe extern "C-unwind" fn(usize, usize, usize, usize, usize) -> usize;
+pub type Body = unsafe extern "C-unwind" fn(usize, usize, usize, usize, usize) -> *mut c_void;
 
 /// As `with_saved_registers`, but its frame has no word that it has not written. When it is
 /// tail-called, nothing stale lies between that address and the host's own frame.
@@ -53,7 +54,7 @@ pub unsafe extern "C-unwind" fn call_with_saved_registers(
     _: usize,
     _: usize,
     body: Body,
-) -> usize {
+) -> *mut c_void {
     #[cfg(target_arch = "x86_64")]
     naked_asm!(
         ".cfi_startproc",

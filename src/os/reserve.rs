@@ -137,6 +137,11 @@ unsafe impl GlobalAlloc for Allocator {
         resize(0, layout.size(), || unsafe { System.alloc(layout) })
     }
 
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract.
+        resize(0, layout.size(), || unsafe { System.alloc_zeroed(layout) })
+    }
+
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller's contract.
         resize(layout.size(), size, || unsafe { System.realloc(memory, layout, size) })

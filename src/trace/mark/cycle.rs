@@ -333,12 +333,10 @@ impl Cycle {
         drop(state);
 
         let context = Context::new(space, false);
-        let mut marker = Marker::<true, true>::new(&context, scratch);
-        *marker.stack() = greys;
+        let mark =
+            if space.decoder().is_general() { Self::mark::<true> } else { Self::mark::<false> };
         let mut undecided = references;
-        undecided.retain(|&reference| !marker.preclean(reference, soft_cutoff));
-        marker.work::<true>(quota);
-        marker.finish();
+        mark(&context, scratch, greys, &mut undecided, soft_cutoff, quota);
 
         let mut state = self.state();
         state.absorb(context.take_results());
@@ -348,6 +346,22 @@ impl Cycle {
         state.busy -= 1;
         self.progress.store(state.marked.bytes, Relaxed);
         true
+    }
+
+    /// Leaves in `references` those that it could not preclean.
+    fn mark<'a, const GENERAL: bool>(
+        context: &'a Context<'a>,
+        scratch: MutexGuard<'a, Scratch>,
+        greys: Vec<Task>,
+        references: &mut Vec<Reference>,
+        soft_cutoff: usize,
+        quota: usize,
+    ) {
+        let mut marker = Marker::<GENERAL, true>::new(context, scratch);
+        *marker.stack() = greys;
+        references.retain(|&reference| !marker.preclean(reference, soft_cutoff));
+        marker.work::<true>(quota);
+        marker.finish();
     }
 
     fn rebuild(&self, mut state: MutexGuard<State>, space: &Space, quota: usize) -> bool {

@@ -8,7 +8,7 @@
 
 use super::Marked;
 use crate::mutator::Pause;
-use crate::object::{Klass, Klasses, ObjectRef, Reference, Shape, Slot};
+use crate::object::{Klass, Klasses, ObjectRef, Reference, Run, Shape, Slot};
 use crate::os::prefetch;
 use crate::registry::Scope;
 use crate::space::{
@@ -234,12 +234,16 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
             );
         }
         let mut previous = 0;
-        klass.each_slot(object, offsets, |slot| {
-            let word = slot.load();
-            if std::mem::replace(&mut previous, word) != word {
-                self.push(word);
-            }
-        });
+        klass.each_run(
+            object,
+            offsets,
+            #[inline(always)]
+            |Run { word, .. }| {
+                if std::mem::replace(&mut previous, word) != word {
+                    self.push(word);
+                }
+            },
+        );
     }
 }
 

@@ -4,7 +4,7 @@
 //! its first child and all below it, then its second, which is the order that hosts tend to read.
 
 use super::{Context, Marking, Scavenged};
-use crate::object::{Feature, HeaderWord, Klass, Klasses, ObjectRef, Shape, Slot, Span, WORD};
+use crate::object::{Feature, HeaderWord, Klass, Klasses, ObjectRef, Run, Shape, Slot, Span, WORD};
 use crate::os::prefetch;
 use crate::space::{Bitmap, Decoder, Kind, Lab, REGION_SIZE, Region, Remembered, Space};
 use crate::trace::spill::Spill;
@@ -307,7 +307,40 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
         offsets: Range<usize>,
         holder: Task,
     ) {
-        klass.each_slot(object, offsets, |slot| self.push(slot, holder));
+        klass.each_slot(
+            object,
+            offsets,
+            #[inline(always)]
+            |slot| self.push(slot, holder),
+        );
+    }
+
+    /// A run of one value is updated at once. That scans an object, but never a slice.
+    fn scan_slice<const SHARED: bool>(&mut self, task: Task) {
+        let (object, offsets) = tasks::slice(self.space, task);
+        let holder = usize::from(object.header().is_old()) * IN_OLD;
+        self.klasses.of(object.header()).each_run(
+            object,
+            offsets,
+            #[inline(always)]
+            |run| match run.count {
+                1 => self.push(run.first, holder),
+                _ => self.update_run::<SHARED>(run, holder),
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn update_run<const SHARED: bool>(&mut self, run: Run, holder: Task) {
+        let (is_young, after) = (self.update::<SHARED>(run.first), run.first.load());
+        if after != run.word {
+            run.slots().for_each(|slot| slot.store(after));
+        }
+        if holder == IN_OLD && is_young {
+            run.slots().for_each(|slot| self.remembered.log_slot(self.space, slot.address()));
+        } else if holder == IN_OLD && self.has_candidates {
+            run.slots().for_each(|slot| self.remember(slot));
+        }
     }
 
     #[inline(always)]
@@ -399,16 +432,7 @@ impl<const GENERAL: bool> Tracer for Scavenger<'_, GENERAL> {
     #[inline(never)]
     fn work_on_bulk<const SHARED: bool>(&mut self, task: Task) {
         match task & TAG {
-            SLICE => {
-                let (object, offsets) = tasks::slice(self.space, task);
-                let header = object.header();
-                self.scan_offsets(
-                    object,
-                    self.klasses.of(header),
-                    offsets,
-                    usize::from(header.is_old()) * IN_OLD,
-                );
-            }
+            SLICE => self.scan_slice::<SHARED>(task),
             SPILLED => Spill::<false>::take(self.space, task, |slot| {
                 // A holder has its live bit before it is scanned, unless it is in survivor space.
                 let is_old = self.space.regions.kind_at(slot) != Kind::ToSpace
