@@ -266,3 +266,29 @@ TEST(a_thread_that_never_polls_delays_a_fork_and_costs_the_child_that_heap, ONCE
     join_thread(thread);
     use_the_heap();
 }
+
+static void do_nothing(void) {}
+
+static void *keep_forking(void *unused) {
+    FOR(i, 5 * FORKS) in_a_child(do_nothing);
+    stopping = 1;
+    return unused;
+}
+
+/* The fork must be woken when a pause ends, and must not pass for a collection. */
+TEST(an_outsider_forks_while_a_shared_mutator_collects, FREES) {
+    tn_detach(mutator);
+    CHECK(mutator = tn_attach_shared(heap));
+    pthread_t thread;
+    CHECK_EQ(pthread_create(&thread, NULL, keep_forking, NULL), 0);
+    while (!stopping) {
+        tn_stats before = tn_heap_stats(heap);
+        CHECK(tn_collect_due(mutator, TN_COLLECT_YOUNG));
+        tn_stats after = tn_heap_stats(heap);
+        CHECK_THAT(after.young_collections + after.full_collections, >,
+                   before.young_collections + before.full_collections);
+    }
+    CHECK_EQ(pthread_join(thread, NULL), 0);
+    tn_heap_free(heap);
+    heap = NULL;
+}

@@ -43,7 +43,8 @@ TN_INLINE GCObject *new_object(lua_State *L, int tag, size_t size) {
         if (l_unlikely(!klass)) break;
         return finish_object(L, tn_alloc_unzeroed(heap->mutator, klass), klass, tag, size);
     case LUA_VSHRSTR:
-        if (l_unlikely(heap->young_strings.top == heap->young_strings.end)) make_room_for_string(L);
+        /* An emergency collection below draws the end in, and leaves the top one past it. */
+        if (l_unlikely(heap->young_strings.top >= heap->young_strings.end)) make_room_for_string(L);
         klass = heap->short_string[WORDS(size)];
         o = finish_object(L, tn_alloc_unzeroed(heap->mutator, klass), klass, tag, size);
         return *heap->young_strings.top++ = o;
@@ -72,7 +73,8 @@ LUAI_FUNC l_noret raise_memory_error(lua_State *L);
 TN_INLINE void *new_nodes(lua_State *L, size_t bytes) {
     void *nodes = new_storage(L, bytes);
     if (l_unlikely(!nodes)) raise_memory_error(L);
-    heap_of(L)->loose_nodes = storage_header(nodes, bytes);
+    heap_of(L)->loose_nodes = nodes;
+    heap_of(L)->loose_bytes = bytes;
     return nodes;
 }
 

@@ -40,8 +40,9 @@ typedef struct {
 
 typedef struct Heap {
     tn_mutator *mutator;
-    /* The header of the node vector that luaH_resize has made and not yet given to its table. */
-    void *loose_nodes;
+    /* The node vector that luaH_resize has made and not yet given to its table. */
+    Node *loose_nodes;
+    size_t loose_bytes;
     /* The short strings made since the last collection, oldest first. */
     List young_strings;
 

@@ -40,6 +40,8 @@ done
 agree_everywhere lua-api api
 agree lua-api api "-Xmx1m $verify"
 agree lua emergency.lua "-Xmx1m $verify" "-Xmx2m -XX:+UseMarkSweepGC"
+agree lua emergency_strings.lua -Xmx4m
+agree lua emergency_weak.lua "-Xmx1m $verify"
 GRAPH_STEPS=200000
 agree lua graph.lua "" "-XX:ParallelGCThreads=4" "-Xmn256k" "-XX:+UseEpsilonGC"
 

@@ -212,7 +212,12 @@ void scan_roots(tn_visitor *visitor, void *data) {
     global_State *g = heap->g;
     BEGIN_BATCH(batch, visitor);
     add(&batch, heap->outside_owner);
-    add(&batch, heap->loose_nodes);
+    if (heap->loose_nodes) {
+        add(&batch, storage_header(heap->loose_nodes, heap->loose_bytes));
+        /* They have copies of what a shrinking array gives up, which the table may hold weakly. */
+        for (size_t i = 0; i < heap->loose_bytes / sizeof(Node); i++)
+            add_value(&batch, gval(&heap->loose_nodes[i]));
+    }
     add_object(&batch, heap->running);
     add_value(&batch, &g->l_registry);
     for (int type = 0; type < LUA_NUMTYPES; type++) add(&batch, g->mt[type]);

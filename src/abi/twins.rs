@@ -9,7 +9,8 @@ use crate::mutator::{Frame, MutatorPrefix};
 use crate::object::{KlassPrefix, ObjectRef, Slot};
 use crate::registry::Handle;
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicUsize};
 
 type Pointer = *mut c_void;
 
@@ -138,7 +139,7 @@ unsafe extern "C" fn tn_store_tagged(
     // SAFETY: the caller's contract.
     unsafe {
         tn_store(mutator, object, slot, value);
-        tag_byte.write(tag);
+        AtomicU8::from_ptr(tag_byte).store(tag, Relaxed);
     }
 }
 

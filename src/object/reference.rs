@@ -5,7 +5,7 @@ use super::header::{HeaderWord, WATCHED};
 use super::{Klass, WORD};
 use std::ffi::c_void;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicU16, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU64, AtomicUsize};
 
 /// The address of an object's header.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -126,7 +126,7 @@ impl ObjectRef {
     #[inline(always)]
     pub(super) fn byte(self, offset: usize) -> u8 {
         // SAFETY: layouts are checked to lie inside the object.
-        unsafe { *((self.0 + offset) as *const u8) }
+        unsafe { AtomicU8::from_ptr((self.0 + offset) as *mut u8) }.load(Relaxed)
     }
 
     /// Copies all of the object but its header, `size` bytes with it, into memory of its own.

@@ -76,6 +76,12 @@ void recover(lua_State *L, Heap *heap, bool *has_tried) {
     if (*has_tried) luaL_error(L, "not enough memory: %s", rec_failure(&heap->records));
     *has_tried = true;
     collect_proxies(L, heap);
+    /* The dead keep their memory until their finalizers have run, and those get proxies too. */
+    if (heap->records.finalizers) {
+        tn_collect(heap->records.mutator, TN_COLLECT_FULL);
+        run_finalizers(L, heap);
+        collect_proxies(L, heap);
+    }
     check_open(L, heap);
 }
 

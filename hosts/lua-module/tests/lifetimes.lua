@@ -20,6 +20,14 @@ test("options and statistics", function(heap)
   equal(heap:stats().full_collections > 0, harness.collects)
 end)
 
+test_collecting("finalizers run before memory runs out", function()
+  local heap <close> = tenure.heap "-Xmx8m"
+  local calls = 0
+  local function add() heap:finalize(heap:array("byte", 5 << 20), function() calls = calls + 1 end) end
+  for _ = 1, 4 do add() end
+  equal(calls, 3)
+end)
+
 test("the default heap is the same until it is closed", function()
   local first = tenure.default_heap()
   equal(tenure.default_heap(), first)

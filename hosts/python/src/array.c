@@ -4,7 +4,9 @@
 static PyObject *allocate(Heap *heap, rec_kind kind, Py_ssize_t length) {
     if (length < 0) return PyErr_Format(PyExc_ValueError, "an array's length cannot be negative");
     if (!check_open(heap)) return NULL;
-    void *array = rec_new_array(&heap->records, kind, length);
+    void *array;
+    for (bool has_tried = false; !(array = rec_new_array(&heap->records, kind, length));)
+        if (!recover(heap, &has_tried)) return NULL;
     return proxy_new(heap, &heap->records.arrays[kind], array);
 }
 

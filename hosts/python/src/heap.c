@@ -36,6 +36,15 @@ void run_finalizers(Heap *heap) {
     if (finalizing != heap) drain_finalizers(heap);
 }
 
+/* The dead keep their memory until their finalizers have run. */
+bool recover(Heap *heap, bool *has_tried) {
+    if (*has_tried || finalizing == heap || !rec_finalizer_is_due(&heap->records))
+        return raise_memory(heap);
+    *has_tried = true;
+    drain_finalizers(heap);
+    return check_open(heap);
+}
+
 static PyObject *add_finalizer(Heap *self, PyObject *arguments) {
     PyObject *proxy, *function;
     if (!PyArg_ParseTuple(arguments, "OO", &proxy, &function)) return NULL;

@@ -45,6 +45,9 @@ extern PyObject *ClosedError;
 PyObject *raise_closed(void);
 PyObject *raise_memory(Heap *heap);
 void run_finalizers(Heap *heap);
+/* After a failed allocation: runs the finalizers that are due, the first time. It raises and
+ * returns false unless the heap is open and the allocation is worth another try. */
+bool recover(Heap *heap, bool *has_tried);
 
 static inline bool check_open(Heap *heap) { return rec_is_open(&heap->records) || raise_closed(); }
 
@@ -57,7 +60,7 @@ static inline PyObject *after_allocating(Heap *heap, PyObject *result) {
 /* ---- proxy.c ---- */
 
 void proxy_dealloc(PyObject *self);
-/* For an object that was just allocated, or NULL if that failed. */
+/* For an object that has no proxy. */
 PyObject *proxy_new(Heap *heap, const rec_type *type, void *object);
 /* None for NULL. */
 PyObject *proxy_for(Heap *heap, void *object);

@@ -2,7 +2,7 @@
 #include "module.h"
 
 PyObject *proxy_new(Heap *heap, const rec_type *type, void *object) {
-    rec_id id = object ? rec_hold_new(&heap->records, object) : 0;
+    rec_id id = rec_hold_new(&heap->records, object);
     if (!id) return raise_memory(heap);
     Proxy *proxy = PyObject_Malloc(sizeof *proxy);
     if (!proxy) {
@@ -69,10 +69,12 @@ PyType_Spec object_spec = {
 };
 
 PyObject *new_weak(Heap *heap, PyObject *referent) {
-    void *object = address_of(heap, referent);
-    if (!object) return NULL;
-    object = rec_new_weak(&heap->records, object);
-    return after_allocating(heap, proxy_new(heap, &heap->records.weak, object));
+    if (!address_of(heap, referent)) return NULL;
+    const tn_handle *held = ((Proxy *)referent)->handle;
+    void *weak;
+    for (bool has_tried = false; !(weak = rec_new_weak(&heap->records, tn_handle_get(held)));)
+        if (!recover(heap, &has_tried)) return NULL;
+    return after_allocating(heap, proxy_new(heap, &heap->records.weak, weak));
 }
 
 static PyObject *weak_call(Proxy *self, PyObject *arguments, PyObject *keywords) {

@@ -91,7 +91,10 @@ static PyObject *record_new(PyTypeObject *class, PyObject *arguments, PyObject *
                             layout->type.field_count, given);
     Heap *heap = layout->heap;
     if (!check_open(heap)) return NULL;
-    PyObject *self = proxy_new(heap, &layout->type, rec_new_record(&heap->records, &layout->type));
+    void *record;
+    for (bool has_tried = false; !(record = rec_new_record(&heap->records, &layout->type));)
+        if (!recover(heap, &has_tried)) return NULL;
+    PyObject *self = proxy_new(heap, &layout->type, record);
     if (self && !set_fields((Proxy *)self, arguments, given, keywords)) Py_CLEAR(self);
     return after_allocating(heap, self);
 }

@@ -34,9 +34,10 @@ PyObject *load_text(rec_kind kind, rec_text text) {
 
 static int put(Proxy *owner, size_t offset, rec_kind kind, const rec_value *value) {
     if (!check_open(owner->heap)) return -1;
-    if (rec_set(&owner->heap->records, owner->handle, offset, kind, value)) return 0;
-    raise_memory(owner->heap);
-    return -1;
+    bool has_tried = false;
+    while (!rec_set(&owner->heap->records, owner->handle, offset, kind, value))
+        if (!recover(owner->heap, &has_tried)) return -1;
+    return 0;
 }
 
 static __attribute__((noinline)) int store_text(Proxy *owner, size_t offset, rec_kind kind,

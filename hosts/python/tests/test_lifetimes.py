@@ -34,6 +34,15 @@ class Heaps(HeapTest):
         if COLLECTS:
             node.name = "x" * 400_000
 
+    @needs_collection
+    def test_finalizers_run_before_memory_runs_out(self):
+        self.open("-Xmx8m")
+        calls = []
+        for _ in range(4):
+            self.heap.finalize(self.heap.bytearray(5 << 20), lambda _: calls.append(1))
+        self.Node(data=bytes(5 << 20))
+        self.assertEqual(len(calls), 4)
+
     def test_an_unreachable_heap_is_finalized_and_freed(self):
         heap, calls = tenure.Heap(), []
         point = heap.define("Point", {"x": int})(7)

@@ -40,9 +40,14 @@ impl Heap {
                 !futile && has_room()
             })
         };
-        // Another thread's collection will do for a young one.
-        let outcome =
-            if full { Some(self.world.own_pause(in_pause)) } else { self.world.pause(in_pause) };
+        // Another thread's collection will do for a young one, but its fork or dump will not.
+        let epoch = space.epoch.load(Relaxed);
+        let outcome = loop {
+            let outcome = self.world.pause(in_pause);
+            if outcome.is_some() || !full && space.epoch.load(Relaxed) != epoch {
+                break outcome;
+            }
+        };
         match outcome {
             Some(Err(true)) => {
                 Err(mutator.run_out(Shortage::TN_OOM_OVERHEAD_LIMIT, 0, OVERHEAD_LIMIT))
