@@ -19,14 +19,17 @@
 #define FULL_INTERVAL 16
 #define LEAST_FULL_INTERVAL ((size_t)4 << 20)
 
+#define FINALIZER_BATCH 64
+
 #define LEAST_STRING_BUDGET 4096
 /* Each new string can pay for a young collection to read or promote this many words. */
 #define WORDS_PER_STRING 4
 
-typedef enum { DUE, WHOLE_HEAP, EXPLICIT, EMERGENCY } Reason;
+typedef enum { DUE, WHOLE_HEAP, EXPLICIT, EMERGENCY, AMONG_FINALIZERS } Reason;
 
 static void note_due(void *data) {
     Heap *heap = data;
+    heap->is_over_budget = true;
     make_collection_due(heap->g);
 }
 
@@ -80,7 +83,7 @@ void luaC_freeallobjects(lua_State *L) {
     if (!heap) return;
     g->gcstp = GCSTPCLS;
     tn_finalizers_queue_all(heap->mutator);
-    if (completestate(g)) run_finalizers(L);
+    if (completestate(g)) run_finalizers(L, SIZE_MAX);
     free_prototypes(heap);
     /* lua_close frees these two next, when the heap will be gone. */
     luaM_freearray(L, g->strt.hash, (size_t)g->strt.size);
@@ -135,12 +138,14 @@ static bool collect(lua_State *L, Reason reason) {
     heap->since_full = allocated_since_full(heap);
     heap->running = L;
     heap->long_scans = heap->new_resources = 0;
+    heap->is_over_budget = false;
     close_store_log(heap, reason != EXPLICIT);
     if (reason == EXPLICIT)
         tn_collect(heap->mutator, TN_COLLECT_FULL);
     else
-        is_worthwhile =
-            tn_collect_due(heap->mutator, reason == DUE ? TN_COLLECT_YOUNG : TN_COLLECT_FULL);
+        is_worthwhile = tn_collect_due(heap->mutator, reason == DUE || reason == AMONG_FINALIZERS
+                                                          ? TN_COLLECT_YOUNG
+                                                          : TN_COLLECT_FULL);
     heap->running = NULL;
     touch_thread(L);
     report_outside(heap, 0);
@@ -160,7 +165,18 @@ static bool collect(lua_State *L, Reason reason) {
     }
     shrink_stacks(heap);
     fit_strings(L, strings_before, heap->long_scans + (stats.promoted - before.promoted) / 8);
-    if (stats.pending_finalizers && luaD_checkminstack(L)) run_finalizers(L);
+    if (reason == AMONG_FINALIZERS || !stats.pending_finalizers || !luaD_checkminstack(L))
+        return is_worthwhile;
+    /* No collection starts inside a finalizer, so what they allocate is collected between them. */
+    for (size_t left = stats.pending_finalizers; left;) {
+        size_t batch = left < FINALIZER_BATCH ? left : FINALIZER_BATCH;
+        run_finalizers(L, batch);
+        left -= batch;
+        if (left && heap->is_over_budget && gcrunning(g)) {
+            collect(L, AMONG_FINALIZERS);
+            if (!luaD_checkminstack(L)) break;
+        }
+    }
     return is_worthwhile;
 }
 

@@ -41,14 +41,14 @@ void luaC_checkfinalizer(lua_State *L, GCObject *o, Table *metatable) {
 }
 
 /* Finalizers run with collections and debug hooks off. */
-void run_finalizers(lua_State *L) {
+void run_finalizers(lua_State *L, size_t most) {
     global_State *g = G(L);
     lu_byte stopped = g->gcstp, allowed_hooks = L->allowhook;
     g->gcstp |= GCSTPGC;
     L->allowhook = 0;
     L->ci->callstatus |= CIST_FIN;
     heap_of(L)->finalizing = L;
-    tn_finalizers_run(heap_of(L)->mutator, SIZE_MAX);
+    tn_finalizers_run(heap_of(L)->mutator, most);
     L->ci->callstatus &= (unsigned short)~CIST_FIN;
     L->allowhook = allowed_hooks;
     g->gcstp = stopped;

@@ -62,6 +62,8 @@ typedef struct Heap {
     global_State *g;
     /* The thread that started the collection, and the one that runs finalizers. */
     lua_State *running, *finalizing;
+    /* Whether the due hook has been called since the last collection. */
+    bool is_over_budget;
     /* Pairs: a large old table, and a young object that was stored in it. */
     List stores;
 
@@ -141,7 +143,7 @@ LUAI_FUNC bool collect_in_emergency(lua_State *L);
 LUAI_FUNC void close_store_log(Heap *heap, bool keep_values);
 
 /* finalize.c */
-LUAI_FUNC void run_finalizers(lua_State *L);
+LUAI_FUNC void run_finalizers(lua_State *L, size_t most);
 
 /* trace.c */
 LUAI_FUNC bool define_klasses(Heap *heap);

@@ -75,5 +75,13 @@ expect 1 "cannot open missing.lua" "" missing.lua
 expect 1 "stack traceback" "" -e "error({})"
 expect 2 "'-x' is not an option" "" -x
 expect 2 "'-e' needs code" "" -e
+expect 0 "stayed small" "" -e "
+    local most, hungry = 0, {}
+    function hungry.__gc() local _ = ('x'):rep(2000) end
+    for i = 1, 500000 do
+        setmetatable({}, hungry)
+        if i % 1000 == 0 then most = math.max(most, collectgarbage('count')) end
+    end
+    print(most < 40000 and 'stayed small' or most)"
 
 [ $failed = 0 ] && echo "Lua on Tenure agrees with stock Lua"

@@ -64,9 +64,7 @@ impl Klass {
         offsets: Range<usize>,
         mut visit: impl FnMut(Slot),
     ) {
-        self.each_field::<false>(object, offsets, &mut |first, count| {
-            first.run(count).for_each(&mut visit)
-        });
+        self.each_field::<false>(object, offsets, &mut |run: Run| run.slots().for_each(&mut visit));
     }
 
     /// Whether the layout has a slot at `offset`, whatever its tag byte says.
