@@ -5,6 +5,8 @@ mod listing;
 mod log;
 mod page;
 mod parse;
+#[cfg(test)]
+mod properties;
 mod table;
 mod value;
 

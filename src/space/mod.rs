@@ -20,6 +20,8 @@ mod hash;
 mod holes;
 mod lookup;
 mod pool;
+#[cfg(test)]
+mod properties;
 mod region;
 mod remembered;
 mod snapshot;

@@ -1,0 +1,4 @@
+.PHONY: test-models
+TESTS += test-models
+test-models:
+	$(CARGO) test --quiet --locked --package models -- $(FILTER)
