@@ -13,3 +13,5 @@ soak: build/soak/soak
 build/soak/soak: $(wildcard ffi-tests/soak/* ffi-tests/harness/*) $(HEADERS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(HOST_CC) -D_GNU_SOURCE $(TENURE_CFLAGS) -Iffi-tests/harness $(filter %.c,$^) $(TENURE_LIBS) -o $@
+
+include ffi-tests/variants.mk

@@ -1,8 +1,9 @@
 //! Runs each C case in a process of its own: in each program that has it, on each collector,
 //! in each mode that suits them. A test's name is `file::case/program/collector/mode`.
-//! See `harness/harness.h`.
+//! See `harness/harness.h`. `TENURE_TEST_PROGRAM` names a build of the cases to run in place of
+//! those of `build.rs`, and `TENURE_TEST_RUNNER` an emulator for it.
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,6 +11,8 @@ use std::process::Command;
 const LIBRARY_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../build/lib");
 const SIGABRT: i32 = 6;
 const SIGALRM: i32 = 14;
+/// See `runtime/unmeasured.c`.
+const CANNOT_RUN: i32 = 77;
 
 /// A way to set up the heap.
 struct Collector {
@@ -219,12 +222,23 @@ fn link(build: &str, libraries: &[&str]) -> PathBuf {
 
 fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
+    if let Some(runner) = std::env::var_os("TENURE_TEST_RUNNER") {
+        command = Command::new(runner);
+        command.arg(program);
+    }
     command.env_remove("TENURE_OPTIONS").env_remove("LD_LIBRARY_PATH").env_remove("ASAN_OPTIONS");
     command
 }
 
-fn run(mut command: Command, may_warn: bool, aborts_with: Option<String>) -> Result<(), Failed> {
+fn run(
+    mut command: Command,
+    may_warn: bool,
+    aborts_with: Option<String>,
+) -> Result<Completion, Failed> {
     let output = command.output()?;
+    if output.status.code() == Some(CANNOT_RUN) {
+        return Ok(Completion::ignored_with("it measures the process"));
+    }
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|s| String::from_utf8_lossy(s));
     let quiet = stderr.lines().all(|line| may_warn && line.starts_with("tenure: warning:"));
     let (passed, expected) = match aborts_with {
@@ -237,7 +251,7 @@ fn run(mut command: Command, may_warn: bool, aborts_with: Option<String>) -> Res
         None => (output.status.success() && quiet, "a quiet success".into()),
     };
     if passed {
-        return Ok(());
+        return Ok(Completion::Completed);
     }
     let outcome = match output.status.signal() {
         Some(SIGALRM) => "the time limit".into(),
@@ -249,8 +263,11 @@ fn run(mut command: Command, may_warn: bool, aborts_with: Option<String>) -> Res
 
 fn main() {
     let mut trials = Vec::new();
-    for (build, libraries) in PROGRAMS {
-        let program = link(build, libraries);
+    let programs = match std::env::var_os("TENURE_TEST_PROGRAM") {
+        Some(program) => vec![("O2", program.into())],
+        None => PROGRAMS.map(|(build, libraries)| (build, link(build, libraries))).into(),
+    };
+    for (build, program) in programs {
         let list = command(&program).output().unwrap();
         assert!(list.status.success() && !list.stdout.is_empty(), "no cases: {list:?}");
         for case in String::from_utf8(list.stdout).unwrap().lines().map(Case::parse) {
@@ -259,7 +276,8 @@ fn main() {
                 let (mut command, aborts_with) = (command(&program), case.aborts_with.clone());
                 let may_warn = case.may_warn && options.contains(VERIFY);
                 command.args([&case.name, &options]);
-                trials.push(Trial::test(name, move || run(command, may_warn, aborts_with)));
+                trials
+                    .push(Trial::ignorable_test(name, move || run(command, may_warn, aborts_with)));
             }
         }
     }
