@@ -1,6 +1,6 @@
 //! Refusing options that contradict each other, or that would have no effect.
 
-use super::table::{FLAGS, Given};
+use super::table::{FLAGS, Given, MAX_HEAP};
 use super::value::Setting;
 use super::{CollectorKind, size_text};
 use crate::error::{Result, ensure};
@@ -53,7 +53,10 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         if lower + usize::from(strict) <= upper {
             continue;
         }
-        let Some(earlier) = flags.iter().find(|flag| (flag.get)(latest).is_none()) else {
+        let earlier = flags.iter().find(|flag| (flag.get)(latest).is_none());
+        let Some(earlier) = earlier
+            .filter(|flag| flag.name != "MaxHeapSize" || lower + usize::from(strict) <= MAX_HEAP)
+        else {
             return Err(format!(
                 "options contradict each other: {lower_name} of {} must be {} {upper_name} of {}",
                 size_text(lower),
@@ -65,7 +68,7 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         (earlier.set)(
             given,
             (earlier.name == "MaxHeapSize").then_some(Setting::Number(if strict {
-                lower / 2 * 3
+                (lower / 2 * 3).min(MAX_HEAP)
             } else {
                 lower
             })),

@@ -104,5 +104,14 @@ proptest! {
         if alone.given.use_mark_sweep == Some(true) {
             prop_assert!(both.given.use_mark_sweep.max(both.given.use_epsilon) == Some(true));
         }
+        // What is left agrees with itself, as if the host had said it all.
+        prop_assert_eq!(Options::new(&both.command_line(), "").map(|again| again.collector), Ok(both.collector));
     }
+}
+
+#[test]
+fn a_limit_is_never_raised_past_its_range() {
+    let raised = Options::new("-Xmx1m", "-Xmn15t").unwrap();
+    assert_eq!(raised.given.max_heap, Some(16 << 40));
+    assert!(Options::new("-Xmx1m", "-Xmn16t").unwrap_err().contains("must be less than"));
 }

@@ -4,7 +4,7 @@ use super::log::{FILE_COUNT, FILE_SIZE};
 use super::value::{Kind, Value};
 use super::{Flag, G, K, M};
 
-const MAX_HEAP: usize = 16 << 40;
+pub(super) const MAX_HEAP: usize = 16 << 40;
 
 macro_rules! options {
     ($($group:literal { $($field:ident: $type:ty = $name:literal, $kind:expr, $default:literal, $doc:literal;)* })*) => {
