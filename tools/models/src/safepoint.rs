@@ -121,8 +121,7 @@ impl World {
             let Some(stopped) = self.gate.close() else { return };
             self.gate.await_stop(&stopped, None).unwrap();
             stopped.iter().for_each(|mutator| mutator.use_buffers());
-            let is_attached = on_this_thread().any(|mutator| std::ptr::eq(mutator.world(), self));
-            self.gate.open(&stopped, is_attached);
+            self.gate.open(&stopped);
         })
     }
 }
