@@ -36,7 +36,7 @@ static uint64_t many_handles(mutator *self, size_t size) {
     tn_handle **handles = outside_heap(size, sizeof *handles);
     uint64_t checksum = 0;
     for (size_t i = 0; i < size; i++) {
-        succeed(handles[i] = tn_handle_new(self, new_box(self, i)));
+        handles[i] = checked(tn_handle_new(self, new_box(self, i)));
         checksum += churn(self, 4);
     }
     collect_all(self);
