@@ -10,7 +10,7 @@ SKIP_MODES ?= --skip /verify --skip /stress
 CASE_SOURCES := $(wildcard ffi-tests/cases/*.c ffi-tests/harness/*.c ffi-tests/soak/*.c) \
 	ffi-tests/runtime/unmeasured.c
 # These limit or count the addresses, threads and signals that a sanitizer or an emulator also uses.
-SKIP_FILES := --skip guest:: --skip loading::
+SKIP_PROCESS := --skip guest:: --skip loading:: --skip no_signal_handler_is_installed
 NATIVE_TARGET = $(shell rustc --print host-tuple)
 need = @$(1) >/dev/null 2>&1 || { echo "$@ needs $(2)" >&2; exit 1; }
 # Rust's copy of a sanitizer's runtime, since the C compiler's may be too old for Rust's code.
@@ -71,12 +71,14 @@ endef
 $(foreach variant,$(VARIANTS),$(eval $(call variant_rules,$(variant))))
 
 run_cases = TENURE_TEST_PROGRAM=$(abspath $<) \
-	$(CARGO) test --quiet --locked --package ffi-tests --test cases -- $(SKIP_FILES) $(SKIP_MODES)
+	$(CARGO) test --quiet --locked --package ffi-tests --test cases -- $(SKIP_PROCESS) $(SKIP_MODES)
 
 sanitize: test-asan test-tsan
 
+# The verifier cannot tell that a frame on the fake stack is gone, and AddressSanitizer has its own
+# complaint about an abort on a strange stack.
 test-asan: build/asan/all-cases
-	$(run_cases) $(FILTER)
+	$(run_cases) --skip a_local_that_outlives_its_frame --skip collecting_on_an_unknown_stack $(FILTER)
 
 # ThreadSanitizer cannot follow a fork of several threads.
 test-tsan: build/tsan/all-cases

@@ -240,6 +240,9 @@ fn run(
         return Ok(Completion::ignored_with("it measures the process"));
     }
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|s| String::from_utf8_lossy(s));
+    // AddressSanitizer says this of every host with fibers.
+    let is_notice = |line: &&str| line.contains("ASan doesn't fully support makecontext");
+    let stderr: String = stderr.split_inclusive('\n').filter(|line| !is_notice(line)).collect();
     let quiet = stderr.lines().all(|line| may_warn && line.starts_with("tenure: warning:"));
     let (passed, expected) = match aborts_with {
         Some(text) => (
