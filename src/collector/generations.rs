@@ -172,7 +172,8 @@ impl Generations {
             None => self.bounds.fixed_capacity(live, self.average_promoted, self.sizes.capacity),
         };
         self.sizes.survivor_used = 0;
-        let capacity = self.bounds.next_capacity(self.sizes.capacity, wanted, live, request);
+        let capacity =
+            self.bounds.next_capacity(self.sizes.capacity, wanted, live, request, self.is_stale());
         self.staleness.reset(live, capacity < self.sizes.capacity, request);
         (self.sizes.capacity, self.least_old) = (capacity, usize::MAX);
     }

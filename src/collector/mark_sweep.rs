@@ -62,7 +62,7 @@ impl Collector for MarkSweep {
         };
         self.open(
             pause.space(),
-            self.bounds.next_capacity(self.sizes.capacity, wanted, live, request),
+            self.bounds.next_capacity(self.sizes.capacity, wanted, live, request, false),
         );
         self.workers.follow_growth(pause.space());
         self.bounds.trim(pause.space(), &self.sizes, request);

@@ -97,17 +97,19 @@ impl Bounds {
     }
 
     /// The capacity after a full collection that would like `wanted`. It falls gradually, since
-    /// live data often comes back, unless the host asked for the collection.
+    /// live data often comes back, faster if the mark came only because old space
+    /// `is_stale`, and at once if the host asked for the collection.
     pub fn next_capacity(
         &self,
         current: usize,
         wanted: usize,
         live: usize,
         request: Request,
+        is_stale: bool,
     ) -> usize {
         let floor = match request.cause {
             Cause::Explicit => 0,
-            _ if wanted < current / 8 => current / 2,
+            _ if is_stale || wanted < current / 8 => current / 2,
             _ => current / 8 * 7,
         };
         wanted

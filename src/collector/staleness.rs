@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 /// The multiples of the live data that are allocated first. Each mark in vain doubles it.
 const LEAST_PATIENCE: usize = 16;
 const MOST_PATIENCE: usize = 256;
-const LEAST_LIVE: usize = 8 * M;
+const LEAST_LIVE: usize = 64 * M;
 /// A host that allocates slowly waits this long, and as long again for each `BYTES_PER_WAIT` live.
 /// Marking those takes about 0.2% of that.
 const WAIT: Duration = Duration::from_secs(30);
-const BYTES_PER_WAIT: usize = 128 * M;
+const BYTES_PER_WAIT: usize = 1264 * M;
 
 pub(super) struct Staleness {
     /// Since the last mark.

@@ -3,6 +3,7 @@
 use super::table::Table;
 use crate::error::Result;
 use crate::object::WORD;
+use crate::os::{page_size, populate};
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -26,6 +27,11 @@ impl Bitmap {
     pub unsafe fn discard(&self, heap_offsets: Range<usize>) {
         // SAFETY: the caller's promise.
         unsafe { self.0.discard(heap_offsets) }
+    }
+
+    pub fn populate(&self, addresses: Range<usize>) {
+        let start = self.address_of_word(addresses.start) / page_size() * page_size();
+        populate(start..self.address_of_word(addresses.end));
     }
 
     pub fn first_word(&self) -> *const u64 {

@@ -54,6 +54,9 @@ const POISON: u8 = 0xDE;
 /// The most memory that a growing heap asks for before it needs it.
 const MOST_AHEAD: usize = 8 << 20;
 
+/// Up to this size a heap touches no memory before it must.
+const SMALL_HEAP: usize = 32 << 20;
+
 type GrowthListener = Box<dyn Fn(Range<usize>) + Send + Sync>;
 
 pub struct Space {
@@ -92,6 +95,8 @@ pub struct Space {
     pub flexible: AtomicBool,
     /// Whether some regions have yet to learn what the last remark found in them.
     pub sweeping: AtomicBool,
+    /// Whether a cycle has ever used `marks`.
+    pub has_cycles: AtomicBool,
     pub turns: turns::Turns,
     /// Told which addresses the heap is likely to need next, each time that it grows.
     pub on_growth: OnceLock<GrowthListener>,
@@ -134,6 +139,7 @@ impl Space {
             marks: Bitmap::new(&range)?,
             spilled: Bitmap::new(&range)?,
             sweeping: AtomicBool::new(false),
+            has_cycles: AtomicBool::new(false),
             turns: Default::default(),
             on_growth: OnceLock::new(),
             cards: Bitmap::new(&range)?,
@@ -164,6 +170,14 @@ impl Space {
         let stride = (size.next_power_of_two() / 8).max(HUGE_PAGE);
         let committed = (size + size / 8).next_multiple_of(stride).min(self.memory.size());
         self.commit(committed).or_else(|_| self.commit(size))?;
+        if size > SMALL_HEAP {
+            // A pause would otherwise be the first to touch these bits.
+            let added = self.committed().end..self.memory.base() + size;
+            self.live.populate(added.clone());
+            if self.has_cycles.load(Relaxed) {
+                self.marks.populate(added);
+            }
+        }
         let frontier = self.memory.base() + size;
         self.frontier.store(frontier, Release);
         let ahead = (size / 32).min(MOST_AHEAD).min(self.max_bytes.saturating_sub(size));
@@ -196,7 +210,7 @@ impl Space {
     }
 
     /// Every region that is not free, in address order.
-    pub fn used_regions(&self) -> impl Iterator<Item = Region> {
+    pub fn used_regions(&self) -> impl DoubleEndedIterator<Item = Region> {
         self.committed()
             .step_by(REGION_SIZE)
             .map(Region::containing)

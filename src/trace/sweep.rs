@@ -7,17 +7,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// The regions in use and the first regions of large objects, highest first. The supply's lists
 /// are stacks, so settling in this order fills the lowest first and leaves the highest to empty.
-fn to_settle(space: &Space) -> Vec<Region> {
-    let mut regions: Vec<_> = space
-        .used_regions()
-        .filter(|&region| space.regions.kind(region) != Kind::LargeTail)
-        .collect();
-    regions.reverse();
-    regions
+fn to_settle(space: &Space) -> impl Iterator<Item = Region> {
+    space.used_regions().rev().filter(|&region| space.regions.kind(region) != Kind::LargeTail)
 }
 
 /// Takes every region back from the allocators, and returns those that must then be settled.
-pub(super) fn withdraw_regions(pause: &Pause, workers: &Workers) -> Vec<Region> {
+pub(super) fn withdraw_regions<'a>(
+    pause: &Pause<'a>,
+    workers: &Workers,
+) -> impl Iterator<Item = Region> + use<'a> {
     pause.phase(c"Sweep");
     let space = pause.space();
     space.forget_pretenuring_regions();
@@ -65,5 +63,6 @@ pub fn settle_all(pause: &Pause) {
     let space = pause.space();
     space.old_bytes.store(measure(pause).0, Relaxed);
     let mut supply = space.supply();
-    to_settle(space).into_iter().for_each(|region| supply.settle(space, region, false));
+    // Freeing a large object changes only regions that have been passed.
+    to_settle(space).for_each(|region| supply.settle(space, region, false));
 }

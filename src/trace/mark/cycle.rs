@@ -179,6 +179,7 @@ impl Cycle {
         let baseline = (marking == Marking::Snapshot).then(|| Baseline::take(space, &mut leader));
         leader.finish();
         space.snapshot.set_active(baseline.is_some());
+        space.has_cycles.store(true, Relaxed);
         let mut state = self.state();
         state.baseline = baseline;
         (state.marked, state.soft_cutoff) = (Marked::default(), soft_cutoff);
@@ -225,17 +226,18 @@ impl Cycle {
         space.snapshot.set_active(false);
         space.live.swap(&space.marks);
         space.old_bytes.store(state.marked.bytes, Relaxed);
-        let scratch: Vec<_> = self
-            .scratch
-            .iter()
-            .map(|scratch| take(&mut scratch.lock().unwrap().live_bytes))
-            .collect();
+        // These lists keep their memory, since faulting it in again would double the pause.
+        let mut scratch: Vec<_> =
+            self.scratch.iter().map(|scratch| scratch.lock().unwrap()).collect();
+        scratch.retain(|scratch| !scratch.live_bytes.is_empty());
         let live_bytes = |region: Region| {
             let index = region.index(space.reserved().start);
             let newer = baseline.as_ref().map_or(0, |baseline| baseline.growth_in(space, region));
-            (region, newer + scratch.iter().filter_map(|counts| counts.get(index)).sum::<u32>())
+            let counts = scratch.iter_mut().filter_map(|scratch| scratch.live_bytes.get_mut(index));
+            (region, newer + counts.map(take).sum::<u32>())
         };
-        state.regions = withdraw_regions(pause, workers).into_iter().map(live_bytes).collect();
+        state.regions.clear();
+        state.regions.extend(withdraw_regions(pause, workers).map(live_bytes));
         space.sweeping.store(true, Relaxed);
         state.enter(Phase::Sweep);
         Some(take(&mut state.marked))
