@@ -117,12 +117,13 @@ static void a_heap_that_is_98_percent_full_body(size_t index) {
     enum { LENGTH = PAIRS_IN(64 * MIB) * 98 / 100 };
     pair *list = new_list(LENGTH);
     uint64_t before = old_collections();
-    churn(50 * MIB);
+    /* A collector with no young generation has to mark it all to free a little. */
+    bool has_young = !strstr(collectors[index], "UseMarkSweep");
+    FOR(i, PAIRS_IN(has_young ? 50 * MIB : 4 * MIB) / 100) CHECK(is_list(new_list(100), 100));
     CHECK(is_list(list, LENGTH));
-    /* Only a collector with no young generation has to mark it all to free a little. */
-    if (!strstr(collectors[index], "UseMarkSweep")) CHECK_THAT(old_collections() - before, <, 20);
+    CHECK_THAT(old_collections() - before, <, 20);
 }
-SHAPE(a_heap_that_is_98_percent_full, "-Xmx64m -XX:-UseGCOverheadLimit")
+SHAPE(a_heap_that_is_98_percent_full, "-Xmx64m")
 
 /* Whichever field a tracer follows first, one of these combs leaves it a task for every tooth. */
 TEST(combs_that_are_too_long_for_a_tracers_stack, COLLECTS, .options = "-Xms160m",

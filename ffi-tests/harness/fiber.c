@@ -2,16 +2,29 @@
 
 #include <sys/mman.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#else
+#define __sanitizer_start_switch_fiber(fake_stack, bottom, size) (void)(fake_stack)
+#define __sanitizer_finish_switch_fiber(fake_stack, bottom, size) (void)0
+#endif
+
 static _Thread_local fiber *resuming;
 
 static void swap_in(void *argument) {
     fiber *to = resuming = argument;
+    void *fake_stack;
+    __sanitizer_start_switch_fiber(&fake_stack, to->stack, FIBER_STACK);
     swapcontext(&to->resumer_context, &to->context);
+    __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
 }
 
 static void swap_out(void *argument) {
     fiber *from = argument;
+    void *fake_stack;
+    __sanitizer_start_switch_fiber(&fake_stack, from->resumer_stack, from->resumer_stack_size);
     swapcontext(&from->context, &from->resumer_context);
+    __sanitizer_finish_switch_fiber(fake_stack, &from->resumer_stack, &from->resumer_stack_size);
 }
 
 /* Not inline, so that it reads the variable of the thread that the fiber is now on. */
@@ -31,6 +44,7 @@ NOINLINE void park(fiber *self) {
 
 static void enter(void) {
     fiber *self = resuming;
+    __sanitizer_finish_switch_fiber(NULL, &self->resumer_stack, &self->resumer_stack_size);
     check_mutator(tn_fiber_mutator(self->handle));
     self->body(self);
     self->finished = true;

@@ -15,6 +15,9 @@ struct fiber {
     tn_fiber *handle;
     fiber_body *body;
     size_t index;
+    /* For AddressSanitizer. */
+    const void *resumer_stack;
+    size_t resumer_stack_size;
     bool finished;
     pair **mailbox; /* A variable on its stack that others may write. */
     void *stack;

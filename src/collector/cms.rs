@@ -36,7 +36,7 @@ impl Cms {
         let is_late = self.given.cms_occupancy_only != Some(true)
             && self.base.predicts_overrun(used, capacity);
         is_full && self.given.cms_occupancy.is_some()
-            || (is_full || is_late) && self.base.heap.has_grown(space)
+            || (is_full || is_late) && self.base.has_grown(space)
     }
 
     fn young_collection(&mut self, pause: &Pause, request: Request) -> Outcome {

@@ -100,6 +100,11 @@ impl Concurrent {
         old + if flexible { eden.saturating_sub(BASE_EDEN) } else { 0 }
     }
 
+    /// A cycle needs most of the room to run in, so a little growth is enough.
+    pub fn has_grown(&self, space: &Space) -> bool {
+        self.heap.has_grown(space, 64)
+    }
+
     /// Whether marking `used` bytes would end too late to stay within `capacity`, if it started
     /// after the next young collection.
     pub fn predicts_overrun(&self, used: usize, capacity: usize) -> bool {

@@ -98,7 +98,7 @@ impl G1 {
         let is_full = used * 100 >= self.capacity() * percent;
         let is_late = adapts && self.base.predicts_overrun(used, self.ceiling());
         is_full && self.given.g1_occupancy.is_some()
-            || (is_full || is_late) && self.base.heap.has_grown(space)
+            || (is_full || is_late) && self.base.has_grown(space)
     }
 
     /// Collects the young generation and the `old` groups.

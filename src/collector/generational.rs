@@ -11,7 +11,7 @@ pub struct Generational(pub(super) Generations);
 
 /// Whether a full collection could make room, by freeing old objects or by raising the capacity.
 fn can_gain(heap: &Generations, space: &Space) -> bool {
-    heap.sizes.capacity < space.max_bytes || heap.has_grown(space)
+    heap.sizes.capacity < space.max_bytes || heap.has_grown(space, 2)
 }
 
 impl Generational {

@@ -73,11 +73,11 @@ impl Generations {
             && self.staleness.is_due()
     }
 
-    /// Whether old space has grown since the last mark. If not, however full it is, another would
-    /// only take the host's time.
-    pub fn has_grown(&self, space: &Space) -> bool {
+    /// Whether old space has taken one `part` of the room that the last mark left. If not, however
+    /// full it is, another would only take the host's time.
+    pub fn has_grown(&self, space: &Space, part: usize) -> bool {
         let room = self.sizes.capacity.saturating_sub(self.least_old);
-        space.old_bytes() + self.average_promoted > self.least_old + room / 64
+        space.old_bytes() + self.average_promoted > self.least_old + room / part
     }
 
     /// The young collection that the sizes call for.
