@@ -15,7 +15,8 @@ from parts import CHECKS
 from suite import BOEHM, CMS, G1, MALLOC, MODES, TENURE, all_rows
 
 SCALE = 0.01
-VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC"
+# The verifier's time would count toward the overhead limit.
+VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC -XX:-UseGCOverheadLimit"
 # The small young generation makes even a tiny run collect many times.
 VERIFYING = {TENURE.collector: f"{VERIFIER} -Xmn1m", MALLOC.collector: VERIFIER}
 

@@ -45,7 +45,9 @@ impl Cms {
             plan.tenuring_threshold = 0;
         }
         let outcome = self.base.scavenge(pause, plan, self.given.use_par_new.unwrap_or(true));
-        let failure = outcome.promotion_failed.then_some((Depth::Full, Cause::PromotionFailure));
+        let can_gain = self.base.heap.has_grown(pause.space(), 4);
+        let failure = (outcome.promotion_failed && can_gain)
+            .then_some((Depth::Full, Cause::PromotionFailure));
         Outcome { sequel: failure.or(next.map(|depth| (depth, request.cause))), ..outcome }
     }
 
