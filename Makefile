@@ -33,7 +33,7 @@ TESTS := test-rust
 TYPED_PYTHON :=
 
 test: tools
-	$(MAKE) lint $(TESTS)
+	$(MAKE) --jobs=$(shell nproc) --output-sync lint $(TESTS)
 
 tools:
 	tools/install-tools

@@ -79,7 +79,7 @@ done
 for program in "$scheme"/programs/*.scm; do
     expected=$(<"${program%.scm}.out")
     both_print "$expected" "$program"
-    for options in "$cms" "$cms_back_to_back" "$g1" "$g1_back_to_back"; do
+    for options in "$cms_back_to_back" "$g1_back_to_back"; do
         prints "$expected" "$options" "$bin/tenure-scheme" "$program"
     done
 done

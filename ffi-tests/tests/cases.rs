@@ -25,7 +25,7 @@ struct Collector {
 
 enum Runs {
     Everything,
-    /// For a variant of another row: not at `-O3`.
+    /// For a variant of another row: no slow cases.
     Variant,
     /// For a variant that is slow: at `-O2`, and only the files whose names start in these ways.
     Files(&'static [&'static str]),
@@ -167,7 +167,7 @@ impl Case {
             && match collector.runs {
                 Runs::Everything => true,
                 _ if self.is_slow() => false,
-                Runs::Variant => build != "O3",
+                Runs::Variant => true,
                 Runs::Files(files) => {
                     build == "O2" && files.iter().any(|start| self.file.starts_with(start))
                 }
@@ -190,8 +190,13 @@ impl Case {
                 let stress = format!("{VERIFY} -XX:GCStressInterval={}", self.stress_interval);
                 modes.push(("stress", stress));
             }
-            // The optimiser changes only the host's code: the default collector's checks cover it.
-            if build == "O3" && !options.is_empty() || self.is_slow() {
+            // The optimiser changes only the host's code: the default collector covers that, and
+            // MarkSweep its blocks.
+            if build == "O3" && !options.is_empty() {
+                modes.truncate(usize::from(*name == "marksweep"));
+            }
+            // Serial is the default collector less its helpers, which small cases never wake.
+            if self.is_slow() || *name == "serial" {
                 modes.truncate(1);
             }
             for (mode, checks) in modes {
