@@ -29,7 +29,9 @@ impl Generational {
             None => (scavenged.ran_out || promoted != 0 && space.old_bytes() > old_capacity, false),
         };
         let sequel = match request.cause {
-            _ if promotion_failed => Some((Depth::Full, Cause::PromotionFailure)),
+            _ if promotion_failed && (heap.adaptive.is_none() || can_gain(heap, space)) => {
+                Some((Depth::Full, Cause::PromotionFailure))
+            }
             Cause::AllocationFailure if old_is_full || heap.is_stale() => {
                 Some((Depth::Full, Cause::Ergonomics))
             }
