@@ -76,9 +76,10 @@ run_cases = TENURE_TEST_PROGRAM=$(abspath $<) \
 sanitize: test-asan test-tsan
 
 # The verifier cannot tell that a frame on the fake stack is gone, and AddressSanitizer has its own
-# complaint about an abort on a strange stack.
+# complaint about an abort on a strange stack. Its red zones keep stale words on the host's stack.
 test-asan: build/asan/all-cases
-	$(run_cases) --skip a_local_that_outlives_its_frame --skip collecting_on_an_unknown_stack $(FILTER)
+	$(run_cases) --skip a_local_that_outlives_its_frame --skip collecting_on_an_unknown_stack \
+		--skip a_short_queue_stays_short $(FILTER)
 
 # ThreadSanitizer cannot follow a fork of several threads.
 test-tsan: build/tsan/all-cases

@@ -157,7 +157,7 @@ TEST(a_child_starts_its_own_helpers, ONCE) {
     vector *lists = new_vector(1000);
     FOR(i, 1000) TN_STORE(mutator, lists, at[i], new_list(300));
     collect_full();
-    CHECK_EQ(stats().worker_threads, 1);
+    CHECK_EQ(process_status("Threads:"), 2);
     in_a_child(check_helpers_start_anew);
     tn_keep_alive(lists);
 }

@@ -134,6 +134,7 @@ static void use_the_parents_heap_and_a_new_one(void) {
 
 TEST(a_forked_child_leaves_the_parents_files_alone, ONCE, .options = "-XX:+UseSerialGC") {
     open_live_heap("");
+    CHECK_THAT(process_status("Threads:"), >, 1);
     FOR(i, 20) run_forked(i % 2 ? collect_full : use_the_parents_heap_and_a_new_one);
     CHECK_EQ(number("sun.gc.collector.1.invocations"), 0);
     CHECK_CONTAINS(ask("1|jcmd|GC.heap_info|||"), "count 0,");
