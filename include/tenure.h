@@ -8,7 +8,7 @@
 #ifndef TENURE_H
 #define TENURE_H
 
-#define TN_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define TN_ALIGNED_(bytes) __attribute__((aligned(bytes)))
 #include "tenure/abi.h"
 
 #define TN_INLINE static inline __attribute__((always_inline, unused))

@@ -11,8 +11,8 @@
 #define free_block tn_free
 #define resize_block tn_realloc
 #define new_uncollectable tn_malloc_uncollectable
-#define base_of(pointer) tn_base(bench_heap, pointer)
-#define size_of(block) tn_size(bench_heap, block)
+#define base_of(pointer) tn_block_base(bench_heap, pointer)
+#define size_of(block) tn_block_size(bench_heap, block)
 #endif
 
 /* From 16 to 511 bytes. */

@@ -71,10 +71,10 @@ typedef tn_weak weak_handle;
 #define new_handle(self, referent) checked(tn_weak_new(self, referent))
 #define handle_get tn_weak_get
 #define free_handle tn_weak_free
-#define new_weak(self, referent) checked(tn_ref_new(self, TN_WEAK, referent, NULL, NULL))
+#define new_weak(self, referent) checked(tn_ref_new(self, TN_REF_WEAK, referent, NULL, NULL))
 #define weak_get tn_ref_get
 #define new_queue(self) checked(tn_queue_new(self))
-#define new_phantom(self, ...) checked(tn_ref_new(self, TN_PHANTOM, __VA_ARGS__))
+#define new_phantom(self, ...) checked(tn_ref_new(self, TN_REF_PHANTOM, __VA_ARGS__))
 
 static box *next_cleared(mutator *self, void *queue, const vector *phantoms, size_t *cursor) {
     (void)phantoms, (void)cursor;
@@ -174,7 +174,7 @@ static uint64_t soft_references(mutator *self, size_t size) {
         if (!found) {
             found = NEW(self, page);
             found->words[0] = key;
-            STORE(self, cache, at[key], checked(tn_ref_new(self, TN_SOFT, found, NULL, NULL)));
+            STORE(self, cache, at[key], checked(tn_ref_new(self, TN_REF_SOFT, found, NULL, NULL)));
         }
         checksum = mix(checksum, found->words[0]);
     }
@@ -196,7 +196,7 @@ static uint64_t ephemeron_chain(mutator *self, size_t size) {
     for (size_t i = 0; i <= size; i++) STORE(self, keys, at[i], new_box(self, i));
     for (size_t i = 0; i < size; i++) {
         void *key = keys->at[order[i]], *next = keys->at[order[i] + 1];
-        STORE(self, links, at[i], checked(tn_ref_new(self, TN_EPHEMERON, key, next, NULL)));
+        STORE(self, links, at[i], checked(tn_ref_new(self, TN_REF_EPHEMERON, key, next, NULL)));
     }
     tn_fill(self, keys, &keys->at[1], NULL, size);
     collect_all(self);

@@ -47,7 +47,7 @@ void memory_start(void) {
     DESCRIBE(string, .element_size = 1);
 
     require((memory.mutator = tn_attach(memory.heap)));
-    tn_thread_set_scanner(memory.mutator, scan_roots, &roots);
+    tn_thread_set_scan_hook(memory.mutator, scan_roots, &roots);
 }
 
 void memory_collect(void) { tn_collect(memory.mutator, TN_COLLECT_FULL); }

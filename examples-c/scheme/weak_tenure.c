@@ -12,8 +12,8 @@ static value new_reference(tn_strength strength, value key, value datum) {
     return tagged(allocated(made), TAG_WEAK_CELL);
 }
 
-value new_weak_cell(value key) { return new_reference(TN_WEAK, key, 0); }
-value new_ephemeron(value key, value datum) { return new_reference(TN_EPHEMERON, key, datum); }
+value new_weak_cell(value key) { return new_reference(TN_REF_WEAK, key, 0); }
+value new_ephemeron(value key, value datum) { return new_reference(TN_REF_EPHEMERON, key, datum); }
 value weak_cell_key(value cell) { return (value)tn_ref_get(memory.mutator, as_object(cell)); }
 value ephemeron_datum(value cell) { return (value)tn_ref_value(memory.mutator, as_object(cell)); }
 

@@ -37,6 +37,13 @@ TEST(bad_klasses_are_refused_by_name, ANY) {
     }
 }
 
+TEST(an_unknown_kind_of_collection_is_refused, ANY) {
+    tn_collect(mutator, TN_COLLECT_FULL + 1);
+    CHECK_CONTAINS(tn_last_error(), "2 is not a tn_collection");
+    CHECK_REFUSED(tn_collect_due(mutator, UINT32_MAX), "is not a tn_collection");
+    CHECK_EQ(collections(), 0);
+}
+
 TEST(a_klass_must_suit_the_allocation, ANY) {
     new_pair(0); /* The thread has a buffer with room. */
     CHECK_REFUSED(tn_alloc_array(mutator, pair_klass, 0), "\"pair\" is not an array");

@@ -49,7 +49,7 @@ static edge new_random_block(void) {
 static void check_block(edge reference) {
     const shadow *model = reference.target;
     CHECK(!model->dead && model->block[0] == model);
-    CHECK_EQ(tn_base(heap, reference.pointer), model->block);
+    CHECK_EQ(tn_block_base(heap, reference.pointer), model->block);
 }
 
 static void rewire(edge *locals) {

@@ -14,14 +14,14 @@ static bool is_filled(const unsigned char *block, size_t size, unsigned char byt
 
 static unsigned char *new_checked_block(size_t size, bool atomic) {
     unsigned char *block = new_block(size, atomic);
-    size_t usable = tn_size(heap, block);
+    size_t usable = tn_block_size(heap, block);
     CHECK_EQ((uintptr_t)block % 16, 0);
     CHECK_THAT(usable, >=, size);
     CHECK(is_zero(block, usable));
     const size_t offsets[] = {0, size / 2, size, usable};
     FOR(i, COUNT(offsets)) {
-        CHECK_EQ(tn_base(heap, block + offsets[i]), block);
-        CHECK_EQ(tn_size(heap, block + offsets[i]), usable);
+        CHECK_EQ(tn_block_base(heap, block + offsets[i]), block);
+        CHECK_EQ(tn_block_size(heap, block + offsets[i]), usable);
     }
     return block;
 }
@@ -30,10 +30,10 @@ static unsigned char *new_checked_block(size_t size, bool atomic) {
 static void check_size(size_t size, bool atomic) {
     FOR(i, 3) {
         words[i] = new_checked_block(size, atomic);
-        memset(words[i], 0xF0 + (int)i, tn_size(heap, words[i]));
+        memset(words[i], 0xF0 + (int)i, tn_block_size(heap, words[i]));
     }
     if (size % 1024 == 8) collect_young();
-    FOR(i, 3) CHECK(is_filled(words[i], tn_size(heap, words[i]), (unsigned char)(0xF0 + i)));
+    FOR(i, 3) CHECK(is_filled(words[i], tn_block_size(heap, words[i]), (unsigned char)(0xF0 + i)));
 }
 
 static void check_every_size(bool atomic) {
@@ -41,7 +41,7 @@ static void check_every_size(bool atomic) {
     FOR(size, 600) check_size(size, atomic);
     /* Each block's usable size is the border of its class. */
     for (size_t size = 600; size < 40 * KIB;) {
-        size_t border = tn_size(heap, new_block(size, atomic));
+        size_t border = tn_block_size(heap, new_block(size, atomic));
         FOR(over, 2) check_size(border + over, atomic);
         size = border + 1 + (size > 2 * KIB ? size / 16 : 0);
     }
@@ -172,7 +172,7 @@ TEST(dead_atomic_blocks_are_reused_and_zeroed, FREES, .options = "-Xmx4m", .stre
 }
 
 TEST(a_freed_block_is_reused_without_a_collection, ANY, .options = "-Xmx4m") {
-    tn_disable(heap);
+    tn_collect_disable(heap);
     FOR(i, 20000) {
         size_t size = sizes[i % 7];
         tn_free(mutator, memset(new_checked_block(size, has_generations() || i % 2), 0xFF, size));
@@ -241,7 +241,7 @@ static void check_resizing(bool atomic) {
         size_t kept = size < steps[i] ? size : steps[i];
         size = steps[i];
         CHECK(is_filled(block, kept, 0x5A) && is_zero(block + kept, size - kept));
-        CHECK_THAT(tn_size(heap, block), >=, size);
+        CHECK_THAT(tn_block_size(heap, block), >=, size);
         memset(block, 0x5A, size);
     }
     words[0] = block;
@@ -255,7 +255,7 @@ TEST(resizing_keeps_contents_and_kind, BLOCKS | PRECISE, .stress = 1) { check_re
 TEST(resizing_keeps_a_block_atomic, PRECISE, .stress = 1) { check_resizing(true); }
 
 TEST(resizing_nothing_allocates, BLOCKS) {
-    CHECK_THAT(tn_size(heap, tn_realloc(mutator, NULL, 50)), >=, 50);
+    CHECK_THAT(tn_block_size(heap, tn_realloc(mutator, NULL, 50)), >=, 50);
 }
 
 TEST(impossible_sizes_fail_and_leave_the_block, ANY, .options = "-Xmx8m") {
@@ -273,7 +273,7 @@ TEST(what_is_no_block_has_no_base_and_is_not_freed, ANY) {
     pair *object = new_pair(1);
     void *others[] = {NULL, &heap, object, &object->value, new_bytes(MIB)->at,
                       (void *)(mutator->heap_base + mutator->heap_size / 2)};
-    FOR(i, COUNT(others)) CHECK(!tn_base(heap, others[i]) && !tn_size(heap, others[i]));
+    FOR(i, COUNT(others)) CHECK(!tn_block_base(heap, others[i]) && !tn_block_size(heap, others[i]));
     CHECK_REFUSED(tn_realloc(mutator, object, 8), "block");
     CHECK_REFUSED(tn_realloc(mutator, block + 16, 8), "block");
     tn_free(mutator, object);
@@ -349,7 +349,7 @@ TEST(a_block_grows_where_there_is_no_room_to_spare, FREES, .options = "-Xmx64m")
     void *block = new_block(29 * MIB, true);
     TN_ROOTS(mutator, &block);
     CHECK(block = tn_realloc(mutator, block, 30 * MIB));
-    CHECK_THAT(tn_size(heap, block), >=, 30 * MIB);
+    CHECK_THAT(tn_block_size(heap, block), >=, 30 * MIB);
 }
 
 /* Such a reference is the address at which the next region starts, and that may hold blocks. */

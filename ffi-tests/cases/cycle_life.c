@@ -22,7 +22,7 @@ TEST(a_step_counts_as_explicit, COLLECTS, .options = "-XX:+DisableExplicitGC") {
 }
 
 TEST(a_step_starts_nothing_while_collection_is_disabled, COLLECTS) {
-    tn_disable(heap);
+    tn_collect_disable(heap);
     CHECK(!tn_collect_step(mutator, 1) && !collections() && !stats().cycle_pauses);
 }
 

@@ -6,12 +6,6 @@
 #define CMS ONCE | PRECISE | NO_ADAPTING, .options = "-XX:+UseConcMarkSweepGC"
 #define BY_HAND "-XX:ConcGCThreads=0 "
 
-static void open_with(const char *common, const char *option) {
-    char all[256];
-    snprintf(all, sizeof all, "%s %s", common, option);
-    open_heap(all);
-}
-
 /* Gives a root that holds many short lists, which is work to share. */
 static tn_handle *new_lists(size_t count) {
     tn_handle *lists = tn_handle_new(mutator, new_vector(count));

@@ -55,7 +55,7 @@ TEST(race_with_a_references_value, EXACT_CYCLES, STEPPED) {
     void *key = new_pair(0), *reference = NULL, *held = NULL;
     TN_ROOTS(mutator, &key, &reference, &held);
     held = new_list(PATH_LENGTH);
-    reference = new_ref(TN_EPHEMERON, key, held, NULL);
+    reference = new_ref(TN_REF_EPHEMERON, key, held, NULL);
     tn_weak *white = watch(held = new_list(5));
     collect_full();
     held = NULL;
@@ -188,7 +188,7 @@ TEST(hide_in_an_ambiguous_root, EXACT_CYCLES, STEPPED) {
 }
 
 TEST(hide_in_a_scanning_hook, EXACT_CYCLES, STEPPED) {
-    tn_heap_set_scanner(heap, tn_visit, &root);
+    tn_heap_set_scan_hook(heap, tn_visit, &root);
     hide_in(&root);
 }
 

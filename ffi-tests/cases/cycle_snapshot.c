@@ -94,7 +94,7 @@ static void *hold_in_a_pinned_pair(void *list) {
     return holder;
 }
 
-static void *hold_weakly(void *list) { return new_ref(TN_WEAK, list, NULL, NULL); }
+static void *hold_weakly(void *list) { return new_ref(TN_REF_WEAK, list, NULL, NULL); }
 
 static void check_survivor_was_scanned(void *(*hold)(void *list)) {
     tn_weak *list = start_with_a_survivor(hold);
@@ -159,7 +159,7 @@ TEST(reading_a_weak_handle_keeps_its_object, SNAPSHOT, STEPPED) {
 TEST(reading_a_referent_keeps_it, SNAPSHOT, STEPPED) {
     add_roots();
     root = new_list(5);
-    reference = tn_handle_new(mutator, new_ref(TN_WEAK, root, NULL, NULL));
+    reference = tn_handle_new(mutator, new_ref(TN_REF_WEAK, root, NULL, NULL));
     check_read_survives(read_referent);
     CHECK(read_referent() == black->at[0]);
 }
@@ -168,7 +168,7 @@ TEST(reading_an_ephemerons_value_keeps_it, SNAPSHOT, STEPPED) {
     add_roots();
     root = new_list(5);
     /* The value is its own key, so nothing but the read can keep it. */
-    reference = tn_handle_new(mutator, new_ref(TN_EPHEMERON, root, root, NULL));
+    reference = tn_handle_new(mutator, new_ref(TN_REF_EPHEMERON, root, root, NULL));
     check_read_survives(read_value);
 }
 
@@ -205,14 +205,14 @@ TEST(queueing_a_young_reference_keeps_the_one_before_it, SNAPSHOT | COPYING, STE
     first = new_list(5);
     tn_weak *list = watch(first);
     second = new_pair(0);
-    first = new_ref(TN_WEAK, second, first, root);
+    first = new_ref(TN_REF_WEAK, second, first, root);
     second = NULL;
     collect_full();
     first = NULL;
     start_race(NULL, &root);
     void *queue = cut_path();
     second = new_pair(0);
-    second = new_ref(TN_WEAK, second, NULL, queue);
+    second = new_ref(TN_REF_WEAK, second, NULL, queue);
     collect_young();
     finish_cycle();
     CHECK(is_list(watched(list), 5));

@@ -33,21 +33,21 @@ TEST(a_cycle_clears_and_queues_what_is_not_soft, EXACT_CYCLES, STEPPED) {
     collect_full();
     run_cycle();
     CHECK(!tn_queue_poll(mutator, roots[QUEUE]));
-    CHECK(is_pair(tn_ref_get(mutator, roots[FIRST + TN_WEAK]), TN_WEAK));
+    CHECK(is_pair(tn_ref_get(mutator, roots[FIRST + TN_REF_WEAK]), TN_REF_WEAK));
     roots[0] = NULL;
     run_cycle();
-    CHECK(is_pair(tn_ref_get(mutator, roots[FIRST + TN_SOFT]), TN_SOFT));
+    CHECK(is_pair(tn_ref_get(mutator, roots[FIRST + TN_REF_SOFT]), TN_REF_SOFT));
     for (void *cleared; (cleared = tn_queue_poll(mutator, roots[QUEUE]));) {
         CHECK(!tn_ref_get(mutator, cleared));
         FOR(i, STRENGTHS) if (roots[FIRST + i] == cleared) roots[FIRST + i] = NULL;
     }
-    FOR(strength, STRENGTHS) CHECK_EQ(!roots[FIRST + strength], strength != TN_SOFT);
+    FOR(strength, STRENGTHS) CHECK_EQ(!roots[FIRST + strength], strength != TN_REF_SOFT);
 }
 
 TEST(a_referent_that_is_read_and_stored_during_marking_survives, EXACT_CYCLES, STEPPED) {
     add_roots();
     roots[0] = new_list(5);
-    roots[1] = new_ref(TN_WEAK, roots[0], NULL, NULL);
+    roots[1] = new_ref(TN_REF_WEAK, roots[0], NULL, NULL);
     start_race(&black, &roots[0]);
     cut_path();
     TN_STORE(mutator, black, at[0], tn_ref_get(mutator, roots[1]));
@@ -58,7 +58,7 @@ TEST(a_referent_that_is_read_and_stored_during_marking_survives, EXACT_CYCLES, S
 TEST(a_reference_made_during_marking_does_not_keep_its_referent, EXACT_CYCLES, STEPPED) {
     add_roots();
     start_marking();
-    roots[0] = new_ref(TN_WEAK, cut_path(), NULL, NULL);
+    roots[0] = new_ref(TN_REF_WEAK, cut_path(), NULL, NULL);
     finish_with_floating_garbage();
     CHECK(!tn_ref_get(mutator, roots[0]));
 }
@@ -70,7 +70,7 @@ TEST(a_reference_that_a_young_collection_queues_during_marking_survives, EXACT_C
     roots[1] = new_queue();
     start_race_for_list(&roots[1]);
     void *referent = new_object(KLASS(.size = 8));
-    roots[0] = new_ref(TN_WEAK, referent, cut_path(), roots[1]);
+    roots[0] = new_ref(TN_REF_WEAK, referent, cut_path(), roots[1]);
     collect_young();
     CHECK(is_old(roots[0]) && !tn_ref_get(mutator, roots[0]));
     roots[0] = NULL;
@@ -84,7 +84,7 @@ static tn_weak *start_race_for_key(void) {
     roots[0] = new_pair(1);
     pair *value = new_list(5);
     tn_weak *weak = watch(value);
-    roots[1] = new_ref(TN_EPHEMERON, roots[0], value, NULL);
+    roots[1] = new_ref(TN_REF_EPHEMERON, roots[0], value, NULL);
     start_race(&black, &roots[0]);
     return weak;
 }

@@ -85,5 +85,5 @@ TEST(without_the_hook_allocation_collects_again, FREES) {
 }
 
 TEST(a_host_can_ask_whether_marking_is_concurrent, ANY) {
-    CHECK_EQ(tn_marks_concurrently(heap), configured("ConcMarkSweep") || configured("UseG1"));
+    CHECK_EQ(tn_heap_marks_concurrently(heap), configured("ConcMarkSweep") || configured("UseG1"));
 }

@@ -10,7 +10,7 @@ TEST(a_value_that_points_at_its_key_is_collected, FREES, .stress = 1) {
         pair *value = new_pair(2);
         value->head = key;
         tn_weak *weak = watch(value);
-        ephemeron = new_ref(TN_EPHEMERON, key, value, NULL);
+        ephemeron = new_ref(TN_REF_EPHEMERON, key, value, NULL);
         if (old) shake();
         CHECK_EQ(((pair *)tn_ref_value(mutator, ephemeron))->head, key);
         key = NULL;
@@ -25,7 +25,7 @@ TEST(a_dead_ephemeron_keeps_no_value, FREES, .stress = 1) {
     TN_ROOTS(mutator, &key);
     pair *value = new_pair(2);
     tn_weak *weak = watch(value);
-    new_ref(TN_EPHEMERON, key, value, NULL);
+    new_ref(TN_REF_EPHEMERON, key, value, NULL);
     collect_newborn();
     CHECK(!watched(weak));
 }
@@ -35,8 +35,8 @@ TEST(a_value_may_be_another_ephemeron_or_a_weak_referent, FREES, .stress = 1) {
     void *outer = NULL, *weak = NULL;
     TN_ROOTS(mutator, &key, &outer, &weak);
     outer = new_pair(2);
-    weak = new_ref(TN_WEAK, outer, NULL, NULL);
-    FOR(depth, 2) outer = new_ref(TN_EPHEMERON, key, outer, NULL);
+    weak = new_ref(TN_REF_WEAK, outer, NULL, NULL);
+    FOR(depth, 2) outer = new_ref(TN_REF_EPHEMERON, key, outer, NULL);
     shake();
     CHECK(is_pair(tn_ref_get(mutator, weak), 2));
     CHECK_EQ(tn_ref_value(mutator, tn_ref_value(mutator, outer)), tn_ref_get(mutator, weak));
@@ -54,7 +54,7 @@ static void check_chain(tn_collection kind, bool rooted) {
     first = key = new_pair(0);
     FOR(i, length) {
         next = new_pair(i + 1);
-        TN_STORE(mutator, table, at[places[i]], new_ref(TN_EPHEMERON, key, next, NULL));
+        TN_STORE(mutator, table, at[places[i]], new_ref(TN_REF_EPHEMERON, key, next, NULL));
         key = next;
     }
     key = next = NULL;
@@ -87,7 +87,7 @@ TEST(a_finalizable_key_keeps_its_value_until_it_is_gone_for_good, FREES, .stress
         key = new_pair(1);
         CHECK(tn_finalizer_add(mutator, key, revive_into, &key));
         pair *value = new_pair(2);
-        ephemeron = new_ref(TN_EPHEMERON, key, value, NULL);
+        ephemeron = new_ref(TN_REF_EPHEMERON, key, value, NULL);
         if (old) collect_full();
         key = NULL;
         shake();
@@ -107,7 +107,7 @@ TEST(a_finalizable_value_waits_for_its_key, FREES, .stress = 1) {
     TN_ROOTS(mutator, &key, &ephemeron);
     pair *value = new_pair(2);
     CHECK(tn_finalizer_add(mutator, value, count_finalizing, &finalized));
-    ephemeron = new_ref(TN_EPHEMERON, key, value, NULL);
+    ephemeron = new_ref(TN_REF_EPHEMERON, key, value, NULL);
     shake();
     CHECK_EQ(run_finalizers(), 0);
     key = NULL;

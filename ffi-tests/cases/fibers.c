@@ -243,7 +243,7 @@ static void scan_task(tn_visitor *visitor, void *data) {
 
 static void start_task(task *self, fiber_body *body, size_t index) {
     self->fiber = start_fiber(body, index);
-    tn_fiber_set_scanner(mutator, self->fiber->handle, scan_task, self);
+    tn_fiber_set_scan_hook(mutator, self->fiber->handle, scan_task, self);
 }
 
 TEST(a_fibers_scanner_reports_roots_until_it_is_removed, FREES, .stress = 1) {
@@ -257,7 +257,7 @@ TEST(a_fibers_scanner_reports_roots_until_it_is_removed, FREES, .stress = 1) {
         CHECK(is_pair(only.slot, round));
     }
     tn_weak *weak = watch(only.slot);
-    tn_fiber_set_scanner(mutator, only.fiber->handle, NULL, NULL);
+    tn_fiber_set_scan_hook(mutator, only.fiber->handle, NULL, NULL);
     collect_full();
     CHECK(!watched(weak));
 }

@@ -123,8 +123,8 @@ TEST(weak_references_go_before_revival_and_the_rest_only_for_good, FREES, .stres
     FOR(old, 2) {
         object = new_list(10);
         tn_weak *handle = watch(object), *handle_of_tail = watch(object->tail);
-        weak = new_ref(TN_WEAK, object, NULL, NULL);
-        phantom = new_ref(TN_PHANTOM, object, NULL, queue);
+        weak = new_ref(TN_REF_WEAK, object, NULL, NULL);
+        phantom = new_ref(TN_REF_PHANTOM, object, NULL, queue);
         CHECK(tn_cleaner_add(mutator, object, count_cleaning, &cleaned));
         if (old) collect_full();
         FOR(life, 2) { /* Adding the finalizer again gives it another life. */

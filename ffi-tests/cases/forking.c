@@ -218,7 +218,7 @@ static void *keep_publishing_heaps(void *unused) {
 static void take_the_counters_locks(void) {
     alarm(20);
     CHECK(tn_heap_stats(heap).max_capacity);
-    CHECK_EQ(tn_pause_percentile(heap, 50), 0);
+    CHECK_EQ(tn_heap_pause_percentile(heap, 50), 0);
 }
 
 /* Freeing a published heap samples the others. */

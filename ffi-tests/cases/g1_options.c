@@ -3,12 +3,6 @@
 
 #define G1_ONCE ONCE | PRECISE, .options = "-XX:+UseG1GC -XX:ConcGCThreads=0 " NO_PAUSE_GOAL
 
-static void open_with(const char *common, const char *option) {
-    char all[256];
-    snprintf(all, sizeof all, "%s %s", common, option);
-    open_heap(all);
-}
-
 /* Runs a cycle over 16 MiB of which `percent` is live, in 40 MiB. Gives the percentage that moved. */
 static size_t share_moved(size_t percent, const char *option) {
     open_with("-Xms40m -Xmx40m -XX:G1HeapWastePercent=0", option);

@@ -15,12 +15,6 @@ static vector *new_lists(size_t count, size_t length) {
     return lists;
 }
 
-static void collect_in_each_way(void) {
-    collect_young();
-    while (tn_collect_step(mutator, 1000)) {}
-    collect_full();
-}
-
 /* ---- Signals ---- */
 
 static uint64_t signal_set(const char *task, const char *field) {

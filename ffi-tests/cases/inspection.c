@@ -36,12 +36,12 @@ TEST(a_walk_visits_each_object_once, PRECISE, .options = "-XX:+DisableExplicitGC
     large = new_vector(100000);
     CHECK_EQ(walked(true, 0).objects, 3001);
     young = new_list(1000);
-    tn_disable(heap);
+    tn_collect_disable(heap);
     new_list(10);
     count all = walked(false, 0);
     CHECK_EQ(all.objects, 4011);
     CHECK_EQ(all.sum, 3000 * 3001 / 2 + 1000 * 1001 / 2 + 55);
-    tn_enable(heap);
+    tn_collect_enable(heap);
     CHECK_EQ(walked(true, 0).pairs, collects() ? 4000 : 4010);
     CHECK_EQ(walked(false, 7).objects, 7);
     CHECK_REFUSED(tn_heap_walk(mutator, true, NULL, NULL), "NULL");

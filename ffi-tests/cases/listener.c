@@ -263,7 +263,7 @@ static void outlast_the_spinning(tn_visitor *visitor, void *data) {
 TEST(a_shared_mutator_is_made_during_a_requests_pause, ONCE | PRECISE) {
     open_live_heap("");
     tn_detach(mutator);
-    tn_heap_set_scanner(heap, outlast_the_spinning, NULL);
+    tn_heap_set_scan_hook(heap, outlast_the_spinning, NULL);
     pthread_t client;
     CHECK_EQ(pthread_create(&client, NULL, exchange, "1|jcmd|GC.run|||"), 0);
     spin_until(&paused, 1);

@@ -147,7 +147,8 @@ TEST(handles_references_statics_and_fibers_follow, MIXING, STEPPED, ROOMY) {
         handles[i] = tn_handle_new(mutator, at[0]);
         weaks[i] = watch(at[1]);
         statics[i] = at[2];
-        TN_STORE(mutator, holder, at[i], new_ref(i % 2 ? TN_WEAK : TN_EPHEMERON, at[3], at[4], NULL));
+        TN_STORE(mutator, holder, at[i],
+                 new_ref(i % 2 ? TN_REF_WEAK : TN_REF_EPHEMERON, at[3], at[4], NULL));
         fibers[i] = start_fiber(wait_for_mail, i * EVERY + 5);
         tn_fiber_touch(mutator, fibers[i]->handle);
         *fibers[i]->mailbox = at[5];
@@ -203,11 +204,11 @@ static void fail_to_evacuate(store_form *store) {
     start_cycle();
     finish_marking();
     while (!stats().remembered_set_bytes) CHECK(tn_collect_step(mutator, 1));
-    tn_disable(heap);
+    tn_collect_disable(heap);
     pair *filler = NULL;
     TN_ROOTS(mutator, &filler);
     size_t length = fill_heap(&filler);
-    CHECK(tn_enable(heap));
+    CHECK(tn_collect_enable(heap));
     while (!stats().mixed_collections) CHECK(tn_collect_step(mutator, 1000));
     CHECK(stats().promotion_failures && !check_kept());
     FOR(i, KEPT) store(holder, i, kept->at[i]);

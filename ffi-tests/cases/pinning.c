@@ -141,10 +141,10 @@ static void scan_ambiguous(tn_visitor *visitor, void *data) {
     tn_visit_ambiguous(visitor, data, sizeof ambiguous);
 }
 
-static void report_ambiguous_words(void) { tn_heap_set_scanner(heap, scan_ambiguous, ambiguous); }
+static void report_ambiguous_words(void) { tn_heap_set_scan_hook(heap, scan_ambiguous, ambiguous); }
 
 TEST(a_pinned_object_holds_itself_and_not_its_neighbours, EXACT) {
-    tn_thread_set_scanner(mutator, scan_ambiguous, ambiguous);
+    tn_thread_set_scan_hook(mutator, scan_ambiguous, ambiguous);
     make_objects();
     ambiguous[4095] = as_interior(addresses[10]);
     collect_young();

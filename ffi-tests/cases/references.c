@@ -1,7 +1,7 @@
 /* Soft, weak and phantom references, their queues, and weak handles. */
 #include "harness.h"
 
-static const tn_strength strengths[] = {TN_SOFT, TN_WEAK, TN_PHANTOM, TN_EPHEMERON};
+static const tn_strength strengths[] = {TN_REF_SOFT, TN_REF_WEAK, TN_REF_PHANTOM, TN_REF_EPHEMERON};
 
 static void check_strength(tn_strength strength) {
     void *queue = encode(new_queue(), 0), *referent = NULL, *reference = NULL;
@@ -12,17 +12,17 @@ static void check_strength(tn_strength strength) {
     ((tn_header *)decode(reference))->host = 77;
     shake();
     CHECK(is_pair(decode(referent), 1) && !tn_queue_poll(mutator, decode(queue)));
-    CHECK_EQ(tn_ref_get(mutator, decode(reference)), strength == TN_PHANTOM ? NULL : referent);
+    CHECK_EQ(tn_ref_get(mutator, decode(reference)), strength == TN_REF_PHANTOM ? NULL : referent);
     value = tn_ref_value(mutator, decode(reference));
     CHECK(is_pair(decode(value), 2) && value == encode(decode(value), 1));
 
     referent = NULL;
     shake();
-    bool cleared = collects() && strength != TN_SOFT;
+    bool cleared = collects() && strength != TN_REF_SOFT;
     void *found = tn_ref_get(mutator, decode(reference));
-    CHECK(cleared || strength == TN_PHANTOM ? !found : is_pair(decode(found), 1));
+    CHECK(cleared || strength == TN_REF_PHANTOM ? !found : is_pair(decode(found), 1));
     value = tn_ref_value(mutator, decode(reference));
-    CHECK(cleared && strength == TN_EPHEMERON ? !value : is_pair(decode(value), 2));
+    CHECK(cleared && strength == TN_REF_EPHEMERON ? !value : is_pair(decode(value), 2));
     CHECK_EQ(tn_queue_poll(mutator, decode(queue)), cleared ? decode(reference) : NULL);
     shake();
     CHECK(!tn_queue_poll(mutator, decode(queue)));
@@ -39,7 +39,8 @@ static void check_non_references_stay(void) {
     TN_ROOTS(mutator, &reference);
     FOR(i, COUNT(values)) {
         tn_weak *weak = tn_weak_new(mutator, values[i]);
-        reference = encode(new_ref(i ? TN_WEAK : TN_EPHEMERON, values[i], values[i], NULL), 0);
+        reference =
+            encode(new_ref(i ? TN_REF_WEAK : TN_REF_EPHEMERON, values[i], values[i], NULL), 0);
         shake();
         CHECK_EQ(tn_ref_get(mutator, decode(reference)), values[i]);
         CHECK_EQ(tn_ref_value(mutator, decode(reference)), values[i]);
@@ -54,7 +55,7 @@ TEST(a_young_collection_clears_and_queues, FREES, .stress = 1) {
     TN_ROOTS(mutator, &queue, &reference);
     FOR(old_queue, 2) {
         if (old_queue) collect_full();
-        for (tn_strength strength = TN_WEAK; strength <= TN_EPHEMERON; strength++) {
+        for (tn_strength strength = TN_REF_WEAK; strength <= TN_REF_EPHEMERON; strength++) {
             pair *referent = new_pair(1);
             reference = new_ref(strength, referent, NULL, queue);
             ((tn_header *)reference)->host = (uint16_t)strength;
@@ -73,7 +74,7 @@ TEST(a_young_collection_leaves_an_old_referent_alone, GENERATIONS | PRECISE) {
     void *held = new_pair(1);
     TN_ROOTS(mutator, &held);
     collect_full();
-    held = new_ref(TN_WEAK, held, NULL, NULL);
+    held = new_ref(TN_REF_WEAK, held, NULL, NULL);
     collect_young();
     CHECK(is_pair(tn_ref_get(mutator, held), 1));
     collect_full();
@@ -91,12 +92,13 @@ TEST(an_old_reference_follows_and_loses_a_young_referent, FREES, .stress = 1,
         reference = new_ref(strengths[i], referent, NULL, queue);
         FOR(age, survived) {
             collect_young();
-            CHECK_EQ(tn_ref_get(mutator, reference), strengths[i] == TN_PHANTOM ? NULL : referent);
+            CHECK_EQ(tn_ref_get(mutator, reference),
+                     strengths[i] == TN_REF_PHANTOM ? NULL : referent);
         }
         referent = NULL;
         collect_young();
         collect_full();
-        if (strengths[i] == TN_SOFT) CHECK(tn_is(tn_ref_get(mutator, reference), tiny));
+        if (strengths[i] == TN_REF_SOFT) CHECK(tn_is(tn_ref_get(mutator, reference), tiny));
         else CHECK_EQ(tn_queue_poll(mutator, queue), reference);
     }
 }
@@ -119,7 +121,7 @@ TEST(a_reference_keeps_its_queue, FREES, .stress = 1) {
     TN_ROOTS(mutator, &referent, &reference);
     void *queue = new_queue();
     tn_weak *weak = watch(queue);
-    reference = new_ref(TN_WEAK, referent, NULL, queue);
+    reference = new_ref(TN_REF_WEAK, referent, NULL, queue);
     shake();
     CHECK(queue = watched(weak));
     TN_ROOTS(mutator, &queue);
@@ -164,7 +166,8 @@ TEST(threads_share_a_queue, FREES, .stress = 500) {
     FOR(i, SHARED) {
         referent = new_pair(0);
         pair *number = new_pair(i);
-        TN_STORE(mutator, references, at[i], new_ref(TN_PHANTOM, referent, number, shared_queue));
+        TN_STORE(mutator, references, at[i],
+                 new_ref(TN_REF_PHANTOM, referent, number, shared_queue));
     }
     referent = NULL;
     collect_full();
@@ -175,14 +178,14 @@ TEST(threads_share_a_queue, FREES, .stress = 500) {
 
 TEST(a_stack_word_keeps_a_referent, ANY, .stress = 1) {
     pair *referent = new_pair(1);
-    void *reference = new_ref(TN_WEAK, referent, NULL, NULL);
+    void *reference = new_ref(TN_REF_WEAK, referent, NULL, NULL);
     tn_weak *weak = watch(referent);
     shake();
     CHECK(tn_ref_get(mutator, reference) == referent && watched(weak) == referent);
 }
 
 TEST(an_unknown_strength_is_refused, ANY) {
-    CHECK_REFUSED(tn_ref_new(mutator, TN_EPHEMERON + 1, NULL, NULL, NULL), "tn_strength");
+    CHECK_REFUSED(tn_ref_new(mutator, TN_REF_EPHEMERON + 1, NULL, NULL, NULL), "tn_strength");
     CHECK_REFUSED(tn_ref_new(mutator, UINT32_MAX, NULL, NULL, NULL), "tn_strength");
 }
 
@@ -190,13 +193,13 @@ TEST(other_objects_are_refused_as_references_and_queues, ANY) {
     pair *other = new_pair(0);
     CHECK_REFUSED(tn_ref_get(mutator, other), "reference");
     CHECK_REFUSED(tn_queue_poll(mutator, other), "queue");
-    CHECK_REFUSED(tn_ref_new(mutator, TN_WEAK, other, NULL, other), "queue");
+    CHECK_REFUSED(tn_ref_new(mutator, TN_REF_WEAK, other, NULL, other), "queue");
 }
 
 /* ---- Soft ---- */
 
 TEST(a_soft_array_gives_way_to_a_larger_one, FREES, .options = "-Xmx10m", .stress = 1) {
-    void *soft = new_ref(TN_SOFT, new_bytes(5 * MIB), NULL, NULL);
+    void *soft = new_ref(TN_REF_SOFT, new_bytes(5 * MIB), NULL, NULL);
     TN_ROOTS(mutator, &soft);
     collect_full();
     churn(stressed() ? KIB : 20 * MIB);
@@ -217,7 +220,7 @@ TEST(soft_references_are_cleared_least_recently_used_first, FREES, .options = "-
     FOR(i, CACHED) {
         void *array = new_array(bytes_klass, SIZE);
         arrays[i] = watch(array);
-        TN_STORE(mutator, cache, at[i], new_ref(TN_SOFT, array, NULL, queue));
+        TN_STORE(mutator, cache, at[i], new_ref(TN_REF_SOFT, array, NULL, queue));
     }
     seed_case();
     size_t *uses = shuffled(CACHED), cleared = 0;
@@ -235,7 +238,7 @@ TEST(all_soft_references_go_before_the_heap_is_full, FREES, .options = "-Xmx4m")
     vector *cache = new_vector(100);
     pair *list = NULL, *strong = NULL;
     TN_ROOTS(mutator, &cache, &list, &strong);
-    FOR(i, 100) TN_STORE(mutator, cache, at[i], new_ref(TN_SOFT, new_list(500), NULL, NULL));
+    FOR(i, 100) TN_STORE(mutator, cache, at[i], new_ref(TN_REF_SOFT, new_list(500), NULL, NULL));
     strong = tn_ref_get(mutator, cache->at[0]);
     CHECK_THAT(fill_heap(&list), >=, PAIRS_IN(3 * MIB));
     FOR(i, 100) CHECK_EQ(tn_ref_get(mutator, cache->at[i]), i ? NULL : strong);
@@ -245,7 +248,8 @@ TEST(a_soft_cache_of_many_times_the_heap_never_runs_out, FREES, .options = "-Xmx
     enum { ENTRIES = 400 };
     vector *cache = new_vector(ENTRIES);
     TN_ROOTS(mutator, &cache);
-    FOR(i, ENTRIES) TN_STORE(mutator, cache, at[i], new_ref(TN_SOFT, new_list(1000), NULL, NULL));
+    FOR(i, ENTRIES)
+        TN_STORE(mutator, cache, at[i], new_ref(TN_REF_SOFT, new_list(1000), NULL, NULL));
     CHECK(!tn_ref_get(mutator, cache->at[0]));
     CHECK(is_list(tn_ref_get(mutator, cache->at[ENTRIES - 1]), 1000));
 }

@@ -71,24 +71,24 @@ static const tn_scan_fn scanners[] = {scan_one_by_one, scan_as_range, scan_throu
 
 TEST(a_heap_hook_reports_roots, STRICT, .stress = 1) {
     FOR(i, COUNT(scanners)) {
-        tn_heap_set_scanner(heap, scanners[i], slots);
+        tn_heap_set_scan_hook(heap, scanners[i], slots);
         check_slots_are_roots();
     }
-    tn_heap_set_scanner(heap, NULL, NULL);
+    tn_heap_set_scan_hook(heap, NULL, NULL);
     check_slots_are_forgotten();
 }
 
 TEST(a_thread_hook_reports_roots, STRICT, .stress = 1) {
     FOR(i, COUNT(scanners)) {
-        tn_thread_set_scanner(mutator, scanners[i], slots);
+        tn_thread_set_scan_hook(mutator, scanners[i], slots);
         check_slots_are_roots();
     }
-    tn_thread_set_scanner(mutator, NULL, NULL);
+    tn_thread_set_scan_hook(mutator, NULL, NULL);
     check_slots_are_forgotten();
 }
 
 static void own_slots(size_t by_hook) {
-    if (by_hook) tn_thread_set_scanner(mutator, scan_as_range, slots);
+    if (by_hook) tn_thread_set_scan_hook(mutator, scan_as_range, slots);
     else CHECK(tn_thread_root_add(mutator, slots, COUNT(slots), "slots"));
     check_slots_are_roots();
 }
@@ -106,7 +106,7 @@ TEST(a_slot_may_be_a_root_in_several_ways, STRICT, .stress = 1) {
     TN_ROOTS(mutator, &before, &slots[0], &slots[0]);
     CHECK(tn_root_add(heap, slots, COUNT(slots), NULL));
     CHECK(tn_thread_root_add(mutator, slots, COUNT(slots), NULL));
-    tn_heap_set_scanner(heap, scan_as_range, slots);
+    tn_heap_set_scan_hook(heap, scan_as_range, slots);
     check_slots_are_roots();
     before = NULL;
     collect_full();

@@ -17,13 +17,6 @@ static void on_each_collector(thread_body *body, const char *options) {
 #define SHAPE(name, options) \
     TEST(name, ONCE | SLOW) { on_each_collector(name##_body, options); }
 
-/* A cycle where there are cycles, and a collection that compacts. */
-static void collect_in_each_way(void) {
-    collect_young();
-    while (tn_collect_step(mutator, 100000)) {}
-    if (stats().cycles) collect_full();
-}
-
 typedef struct link {
     tn_header header;
     struct link *next;

@@ -178,24 +178,24 @@ TEST(static_data_is_a_root_only_once_it_is_registered, PRECISE | NO_ADAPTING, .s
 /* ---- Disabling collections ---- */
 
 TEST(disabling_nests_and_stops_every_collection, PRECISE, .options = "-Xmx64m", .stress = 100) {
-    FOR(i, 2) tn_disable(heap);
+    FOR(i, 2) tn_collect_disable(heap);
     pair *unrooted = new_pair(1);
     FOR(i, 2) {
         churn(10 * MIB);
         shake();
         CHECK(is_pair(unrooted, 1) && !collections());
-        CHECK(tn_enable(heap));
+        CHECK(tn_collect_enable(heap));
     }
-    CHECK_REFUSED(tn_enable(heap), "disable");
+    CHECK_REFUSED(tn_collect_enable(heap), "disable");
     CHECK(!collections());
     collect_full();
     CHECK_EQ(stats().used < MIB, collects());
 }
 
 TEST(a_disabled_heap_grows_to_its_limit_and_recovers, FREES, .options = "-Xmx16m") {
-    tn_disable(heap);
+    tn_collect_disable(heap);
     pair *unrooted = NULL;
     CHECK_THAT(fill_heap(&unrooted), >=, PAIRS_IN(15 * MIB));
-    CHECK(!collections() && tn_enable(heap));
+    CHECK(!collections() && tn_collect_enable(heap));
     CHECK(has_pattern(new_bytes(8 * MIB)));
 }

@@ -79,7 +79,7 @@ TEST(twins_allocate_blocks, BLOCKS, .stress = 1) {
     tn_weak *weak = watch(*holder);
     shake();
     CHECK_EQ(watched(weak), *holder);
-    CHECK_THAT(tn_size(heap, *holder), >=, 100);
+    CHECK_THAT(tn_block_size(heap, *holder), >=, 100);
 }
 
 TEST(the_twin_makes_a_local_object, PRECISE, .stress = 1) {

@@ -133,7 +133,7 @@ TEST(the_hook_and_ephemerons_feed_each_other, FREES, .stress = 3) {
         table[i].key = key;
         table[i].value = new_pair(0);
         key = new_pair(i + 1);
-        TN_STORE(mutator, ephemerons, at[i], new_ref(TN_EPHEMERON, table[i].value, key, NULL));
+        TN_STORE(mutator, ephemerons, at[i], new_ref(TN_REF_EPHEMERON, table[i].value, key, NULL));
     }
     key = NULL;
     shake();

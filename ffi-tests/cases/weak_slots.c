@@ -14,20 +14,20 @@ static int young_traces, full_traces;
 
 static void trace_box(tn_visitor *visitor, void *object, void *data) {
     (void)data;
-    if (!tn_is_tracing(heap)) {
-        CHECK(!tn_is_tracing_young(heap));
+    if (!tn_heap_is_tracing(heap)) {
+        CHECK(!tn_heap_is_tracing_young(heap));
         tn_visit(visitor, &((box *)object)->slot);
         return;
     }
     held_back = object;
-    ++*(tn_is_tracing_young(heap) ? &young_traces : &full_traces);
+    ++*(tn_heap_is_tracing_young(heap) ? &young_traces : &full_traces);
 }
 
 static void clear_box(tn_visitor *visitor, tn_weak_phase phase, bool young, void *data) {
     (void)data;
-    CHECK_EQ(young, tn_is_tracing_young(heap));
+    CHECK_EQ(young, tn_heap_is_tracing_young(heap));
     if (phase != TN_WEAK_SWEEP || !held_back) return;
-    CHECK(tn_is_tracing(heap));
+    CHECK(tn_heap_is_tracing(heap));
     if (!tn_survives(visitor, &held_back->slot)) held_back->slot = NULL;
     held_back = NULL;
 }
@@ -51,7 +51,7 @@ TEST(a_callback_keeps_a_weak_slot_back_for_the_hook, FREES | NO_CYCLES) {
     CHECK_EQ(young_traces, has_generations());
     target = NULL;
     collect_full();
-    CHECK(!weak->slot && !tn_is_tracing(heap));
+    CHECK(!weak->slot && !tn_heap_is_tracing(heap));
 }
 
 TEST(an_object_is_old_once_it_is_promoted, GENERATIONS | PRECISE) {

@@ -62,7 +62,7 @@ TEST(each_kind_of_root_is_named, PRECISE) {
     check_why(object, FIRST_LINE "pin");
     CHECK(tn_root_add_ambiguous(heap, &word, sizeof word, "the arena"));
     check_why(word = new_pair(0), FIRST_LINE "ambiguous[^\n]*\"the arena\"");
-    tn_heap_set_scanner(heap, scan_slot, &slot);
+    tn_heap_set_scan_hook(heap, scan_slot, &slot);
     check_why(slot = new_pair(0), FIRST_LINE "hook");
     void **statics = tn_klass_statics(KLASS(.name = "module", .size = 8, .static_count = 1));
     check_why(*statics = new_pair(0), FIRST_LINE "static");
@@ -86,9 +86,9 @@ TEST(a_weak_reference_is_no_reason_and_a_soft_one_is, PRECISE) {
     CHECK(tn_root_add(heap, &references[0], 1, "weakly"));
     CHECK(tn_root_add(heap, &references[1], 1, "softly"));
     pair *object = new_pair(0);
-    references[0] = new_ref(TN_WEAK, object, NULL, NULL);
+    references[0] = new_ref(TN_REF_WEAK, object, NULL, NULL);
     CHECK(!strstr(why_alive(object), "weakly"));
-    references[1] = new_ref(TN_SOFT, object, NULL, NULL);
+    references[1] = new_ref(TN_REF_SOFT, object, NULL, NULL);
     check_why(object, "^root \"softly\"");
 }
 

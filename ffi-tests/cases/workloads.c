@@ -116,7 +116,7 @@ TEST(a_slowly_growing_soft_cache_does_not_thrash, FREES, STEADY, .options = "-Xm
     size_t count = verifying() ? COUNT(cache) * 5 / 8 : COUNT(cache);
     CHECK(tn_root_add(heap, cache, COUNT(cache), "cache"));
     FOR(i, count) {
-        cache[i] = new_ref(TN_SOFT, new_bytes(2 * KIB), NULL, NULL);
+        cache[i] = new_ref(TN_REF_SOFT, new_bytes(2 * KIB), NULL, NULL);
         churn(14 * KIB);
     }
     CHECK(has_pattern(tn_ref_get(mutator, cache[count - 1])));

@@ -38,6 +38,12 @@ void open_heap(const char *options) {
     CHECK(mutator = tn_attach(heap));
 }
 
+void open_with(const char *common, const char *option) {
+    char all[256];
+    snprintf(all, sizeof all, "%s %s", common, option);
+    open_heap(all);
+}
+
 FILE *open_logged_heap(const char *options) {
     FILE *file = tmpfile();
     char all[256];
@@ -69,6 +75,12 @@ void collect_young(void) { tn_collect(mutator, TN_COLLECT_YOUNG); }
 void collect_full(void) { tn_collect(mutator, TN_COLLECT_FULL); }
 
 void collect_newborn(void) { tn_collect(mutator, stressed() ? TN_COLLECT_FULL : TN_COLLECT_YOUNG); }
+
+void collect_in_each_way(void) {
+    collect_young();
+    while (tn_collect_step(mutator, 100000)) {}
+    if (stats().cycles) collect_full(); /* Otherwise the step was one. */
+}
 
 void shake(void) {
     static const tn_collection kinds[] = {TN_COLLECT_YOUNG, TN_COLLECT_YOUNG, TN_COLLECT_FULL,

@@ -26,6 +26,8 @@ extern _Thread_local tn_mutator *mutator;
 tn_heap *new_heap(const char *options);
 /* Makes such a heap `heap`, in place of any other, with the klasses below, and attaches to it. */
 void open_heap(const char *options);
+/* The same, with one more option. */
+void open_with(const char *common, const char *option);
 /* The same, with its log in the file that it gives. */
 FILE *open_logged_heap(const char *options);
 void close_heap(void);
@@ -38,7 +40,9 @@ void collect_young(void);
 void collect_full(void);
 /* Frees garbage made since the last explicit collection: a young one, or under stress a full. */
 void collect_newborn(void);
-/* Collects in each way, with garbage between that overwrites whatever was wrongly freed. */
+/* A young collection, a cycle where there are cycles, and a collection that compacts. */
+void collect_in_each_way(void);
+/* Collects young and fully, with garbage between that overwrites whatever was wrongly freed. */
 void shake(void);
 /* Allocates about this many bytes of small garbage. */
 void churn(size_t size);

@@ -245,7 +245,7 @@ edge new_watcher(tn_strength strength, const edge *referent) {
     edge watcher = new_node(WATCHER, 0), value = {0};
     if (!watcher.target) return watcher;
     TN_ROOTS(mutator, &watcher.word, &value.word);
-    if (strength == TN_EPHEMERON) {
+    if (strength == TN_REF_EPHEMERON) {
         value = new_node(RECORD, 0);
         if (!value.target) return value;
         write_slot(value, 0, *referent);

@@ -16,7 +16,7 @@ static edge new_random_node(const edge *referent) {
     size_t rarity = random_below(2000);
     if (rarity % 50 == 48) return new_node(IMMOVABLE, 0);
     if (rarity % 25 == 22 && referent->target)
-        return new_watcher(random_below(2) ? TN_WEAK : TN_EPHEMERON, referent);
+        return new_watcher(random_below(2) ? TN_REF_WEAK : TN_REF_EPHEMERON, referent);
     size_t longest = rarity < 2 ? 12000 : rarity < 20 ? 600 : 6;
     kind usual = common[random_below(COUNT(common) - (tracing == NO_CALLBACKS))];
     return new_node(rarity % 50 == 49 ? WIDE : usual, random_below(longest));
@@ -144,14 +144,14 @@ static void play(size_t thread) {
     tn_frame frame;
     tn_frame_push(mutator, &frame, slots, way == 0 ? LOCALS : 0);
     if (way == 1) FOR(i, LOCALS) CHECK(tn_thread_root_add(mutator, slots[i], 1, "local"));
-    if (way == 2) tn_thread_set_scanner(mutator, scan_locals, locals);
-    if (way == 3) tn_thread_set_scanner(mutator, scan_locals_ambiguously, locals);
+    if (way == 2) tn_thread_set_scan_hook(mutator, scan_locals, locals);
+    if (way == 3) tn_thread_set_scan_hook(mutator, scan_locals_ambiguously, locals);
 
     if (plan.hoarding) hoard(locals, &hoards[thread]);
     else mutate(locals);
 
     if (way == 1) FOR(i, LOCALS) CHECK(tn_thread_root_remove(mutator, slots[i]));
-    tn_thread_set_scanner(mutator, NULL, NULL);
+    tn_thread_set_scan_hook(mutator, NULL, NULL);
     tn_frame_pop(&frame);
 }
 

@@ -13,7 +13,7 @@ void make_sparse(size_t size, size_t percent) {
     TN_ROOTS(mutator, &dead);
     kept = new_vector(count);
     collect_full();
-    tn_disable(heap);
+    tn_collect_disable(heap);
     for (size_t i = 0, made = 0; i < count; made++) {
         pair *fresh = new_pair(i);
         if (made * percent / 100 < i) {
@@ -24,7 +24,7 @@ void make_sparse(size_t size, size_t percent) {
             i++;
         }
     }
-    CHECK(tn_enable(heap));
+    CHECK(tn_collect_enable(heap));
     collect_full();
     addresses = realloc(addresses, count * sizeof *addresses);
     FOR(i, count) addresses[i] = -(uintptr_t)kept->at[i];

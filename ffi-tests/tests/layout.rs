@@ -56,9 +56,9 @@ fn every_struct_agrees() {
             reference_tags reference_tag_count trace data alignment host_bits
             ref_names static_count immovable parallel_trace reserved
         }
-        tn_event_phase = EventPhase { name duration_ns }
         tn_event = EventReport {
-            size id kind cause start_ns duration_ns phases phase_count before after
+            size id kind cause start_ns duration_ns phase_names phase_ns phase_count before after
+            stats_size
         }
         tn_stats = Stats {
             used committed capacity max_capacity eden_used eden_capacity
@@ -90,7 +90,7 @@ macro_rules! compare_enums {
 fn every_constant_agrees() {
     let mut compared = compare_enums! {
         tn_collection = Collection { TN_COLLECT_YOUNG TN_COLLECT_FULL }
-        tn_strength = Strength { TN_SOFT TN_WEAK TN_PHANTOM TN_EPHEMERON }
+        tn_strength = Strength { TN_REF_SOFT TN_REF_WEAK TN_REF_PHANTOM TN_REF_EPHEMERON }
         tn_weak_phase = WeakPhase { TN_WEAK_MARK TN_WEAK_CLEAR TN_WEAK_SWEEP }
         tn_oom_cause = Shortage {
             TN_OOM_NONE TN_OOM_HEAP_SPACE TN_OOM_OVERHEAD_LIMIT TN_OOM_METASPACE

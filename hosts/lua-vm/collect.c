@@ -35,7 +35,7 @@ static void note_due(void *data) {
 
 static void weak_hook(tn_visitor *visitor, tn_weak_phase phase, bool young, void *data) {
     Heap *heap = data;
-    if (!tn_is_tracing(heap->tenure)) return;
+    if (!tn_heap_is_tracing(heap->tenure)) return;
     List *stores = &heap->stores;
     if (young) tn_visit_range(visitor, stores->start, (size_t)(stores->top - stores->start));
     stores->top = stores->start;
@@ -46,14 +46,14 @@ static void weak_hook(tn_visitor *visitor, tn_weak_phase phase, bool young, void
 /* Gives the reason if it fails. */
 static const char *start_tenure(Heap *heap) {
     if (!(heap->tenure = tn_heap_new(OPTIONS))) return tn_last_error();
-    if (tn_marks_concurrently(heap->tenure))
+    if (tn_heap_marks_concurrently(heap->tenure))
         return "a collector that marks concurrently would lose objects: Lua's barriers come after "
                "the store, and tell only of young values. Use -XX:+UseParallelGC, "
                "-XX:+UseSerialGC or -XX:+UseMarkSweepGC";
     if (!(heap->mutator = tn_attach_shared(heap->tenure)) || !define_klasses(heap))
         return tn_last_error();
     tn_heap_set_due_hook(heap->tenure, note_due, heap);
-    tn_heap_set_scanner(heap->tenure, scan_roots, heap);
+    tn_heap_set_scan_hook(heap->tenure, scan_roots, heap);
     tn_heap_set_weak_hook(heap->tenure, weak_hook, heap);
     heap->outside_owner = tn_alloc(heap->mutator, heap->storage[1]);
     return heap->outside_owner ? NULL : tn_last_error();

@@ -104,12 +104,12 @@ static void trace_weak_table(Heap *heap, tn_visitor *visitor, Table *table, int 
 static void trace_table(tn_visitor *visitor, void *object, void *data) {
     Heap *heap = data;
     Table *table = object;
-    if (l_unlikely(table->marked & STORES_LOGGED) && tn_is_tracing(heap->tenure)) {
+    if (l_unlikely(table->marked & STORES_LOGGED) && tn_heap_is_tracing(heap->tenure)) {
         table->marked &= (lu_byte)~STORES_LOGGED;
-        if (tn_is_tracing_young(heap->tenure)) return;
+        if (tn_heap_is_tracing_young(heap->tenure)) return;
     }
     int weakness = weakness_of(heap, table);
-    if (weakness && tn_is_tracing(heap->tenure))
+    if (weakness && tn_heap_is_tracing(heap->tenure))
         trace_weak_table(heap, visitor, table, weakness);
     else
         trace_contents(heap, visitor, table, 0);
@@ -130,7 +130,7 @@ static void trace_upvalue(tn_visitor *visitor, void *object, void *data) {
     UpVal *upvalue = object;
     const TValue *value = upvalue->v.p;
     if (!value || !iscollectable(value)) return;
-    if (upisopen(upvalue) && !tn_is_tracing(heap->tenure) && holds_young(heap, value)) return;
+    if (upisopen(upvalue) && !tn_heap_is_tracing(heap->tenure) && holds_young(heap, value)) return;
     void *header = header_at(gcvalue(value), rawtt(value));
     tn_visit_range(visitor, &header, 1);
 }
@@ -171,7 +171,7 @@ static void trace_thread(tn_visitor *visitor, void *object, void *data) {
     Heap *heap = data;
     lua_State *thread = past_header(object, LUA_VTHREAD);
     thread->marked |= UNTOUCHED;
-    trace_stack(heap, visitor, thread, thread->openupval && !tn_is_tracing(heap->tenure));
+    trace_stack(heap, visitor, thread, thread->openupval && !tn_heap_is_tracing(heap->tenure));
 }
 
 /* ---- The other kinds ---- */

@@ -171,7 +171,7 @@ static inline void *rec_new_array(rec_heap *heap, rec_kind element, size_t lengt
 }
 
 static inline void *rec_new_weak(rec_heap *heap, void *referent) {
-    return tn_ref_new(heap->mutator, TN_WEAK, referent, NULL, NULL);
+    return tn_ref_new(heap->mutator, TN_REF_WEAK, referent, NULL, NULL);
 }
 
 static inline size_t rec_size(rec_kind kind) { return kind == REC_BYTE ? 1 : 8; }

@@ -45,6 +45,30 @@ typedef enum tn_oom_cause {
 } tn_oom_cause;
 
 /**
+ * How a reference object holds its referent.
+ */
+typedef enum tn_strength {
+  /**
+   * Kept until the heap is nearly full, and then cleared, least recently used first.
+   */
+  TN_REF_SOFT,
+  /**
+   * Cleared once nothing stronger reaches the referent, before any finalizer can revive it.
+   * One that is itself revived with its referent is not.
+   */
+  TN_REF_WEAK,
+  /**
+   * Cleared once the referent is gone for good, after its finalizers. It can never be read.
+   */
+  TN_REF_PHANTOM,
+  /**
+   * Cleared when a phantom reference would be, along with its value. The value is kept alive
+   * only while the referent is alive for some other reason.
+   */
+  TN_REF_EPHEMERON,
+} tn_strength;
+
+/**
  * Why the weak hook is being called.
  */
 typedef enum tn_weak_phase {
@@ -64,30 +88,6 @@ typedef enum tn_weak_phase {
    */
   TN_WEAK_SWEEP,
 } tn_weak_phase;
-
-/**
- * How a reference object holds its referent.
- */
-typedef enum tn_strength {
-  /**
-   * Kept until the heap is nearly full, and then cleared, least recently used first.
-   */
-  TN_SOFT,
-  /**
-   * Cleared once nothing stronger reaches the referent, before any finalizer can revive it.
-   * One that is itself revived with its referent is not.
-   */
-  TN_WEAK,
-  /**
-   * Cleared once the referent is gone for good, after its finalizers. It can never be read.
-   */
-  TN_PHANTOM,
-  /**
-   * Cleared when a phantom reference would be, along with its value. The value is kept alive
-   * only while the referent is alive for some other reason.
-   */
-  TN_EPHEMERON,
-} tn_strength;
 
 /**
  * A stack of the host's that threads switch to.
@@ -185,6 +185,12 @@ typedef struct tn_klass {
   uint32_t fixed_size;
   uint32_t element_size;
 } tn_klass;
+
+/**
+ * Says that a collection is due. It may be called many times, on any thread that allocates. It may
+ * use no Tenure function and must return normally: it should only set a flag.
+ */
+typedef void (*tn_due_fn)(void *data);
 
 /**
  * Switches stacks, with `swapcontext` or the like, and returns when they are switched back.
@@ -364,7 +370,7 @@ typedef struct tn_tagged_slot {
  * Reports the references of an irregular `object` with `tn_visit` and `tn_visit_range`; `data` is
  * the klass's. Calls run one at a time unless the klass says otherwise, in pauses, on any thread,
  * and perhaps several times for one object, which may still be all zero. The callback may use no
- * other Tenure function but `tn_is_tracing`, `tn_is_tracing_young` and those that only read an
+ * other Tenure function but `tn_heap_is_tracing`, `tn_heap_is_tracing_young` and those that only read an
  * object or a klass, and must return normally.
  */
 typedef void (*tn_trace_fn)(struct tn_visitor *visitor, void *object, void *data);
@@ -450,14 +456,6 @@ typedef struct tn_klass_desc {
 } tn_klass_desc;
 
 /**
- * A part of a pause.
- */
-typedef struct tn_event_phase {
-  const char *name;
-  uint64_t duration_ns;
-} tn_event_phase;
-
-/**
  * One collection. The names are those of the log, and last as long as the library is loaded; the
  * rest lasts until the hook returns.
  */
@@ -484,17 +482,25 @@ typedef struct tn_event {
   uint64_t start_ns;
   uint64_t duration_ns;
   /**
-   * They add up to `duration_ns`. The first is the time that the threads took to stop.
+   * The parts of the pause. The first is the time that the threads took to stop.
    */
-  const struct tn_event_phase *phases;
+  const char *const *phase_names;
+  /**
+   * The time of each. They add up to `duration_ns`.
+   */
+  const uint64_t *phase_ns;
   size_t phase_count;
   const struct tn_stats *before;
   const struct tn_stats *after;
+  /**
+   * The size of those two in the library.
+   */
+  size_t stats_size;
 } tn_event;
 
 /**
  * Called as each collection ends, on the thread that ran it, with the other threads still stopped.
- * It may use no Tenure function but `tn_heap_stats` and `tn_pause_percentile`, and must return
+ * It may use no Tenure function but `tn_heap_stats` and `tn_heap_pause_percentile`, and must return
  * normally.
  */
 typedef void (*tn_event_fn)(const struct tn_event *event, void *data);
@@ -525,7 +531,7 @@ typedef void (*tn_oom_fn)(struct tn_mutator *mutator,
  * A function to run on the other side of a blocking region's border. It must return normally:
  * no `longjmp` or exception may leave it.
  */
-typedef void *(*tn_callback)(void *argument);
+typedef void *(*tn_call_fn)(void *argument);
 
 /**
  * The weak hook. It runs in pauses, on any thread, under the rules for a scanning hook. If
@@ -539,7 +545,7 @@ typedef void (*tn_weak_fn)(struct tn_visitor *visitor,
 /**
  * The first field of every object.
  */
-typedef struct TN_ALIGNED(8) tn_header {
+typedef struct TN_ALIGNED_(8) tn_header {
   /**
    * The collector's half of the mark word. Never write it.
    */
@@ -590,7 +596,7 @@ void *tn_alloc_array_slow(struct tn_mutator *mutator, const struct tn_klass *kla
  * and fail at once at a limit such as `-Xmx`. The hook may be called many times, may use no Tenure
  * function, and must return normally: it should only set a flag. NULL removes it.
  */
-void tn_heap_set_due_hook(struct tn_heap *heap, void (*hook)(void *data), void *data);
+void tn_heap_set_due_hook(struct tn_heap *heap, tn_due_fn hook, void *data);
 
 /**
  * Runs the collection that is due, or one of kind `least` if that is deeper or none is. After a
@@ -604,7 +610,7 @@ bool tn_collect_due(struct tn_mutator *mutator, enum tn_collection least);
  * Whether the collector marks while the host runs. If not, the host may leave out the barrier for
  * any value that is not a young object, and may run it just after the store.
  */
-bool tn_marks_concurrently(struct tn_heap *heap);
+bool tn_heap_marks_concurrently(struct tn_heap *heap);
 
 /**
  * An identity hash that stays the same for the object's life. Never collects. An address outside
@@ -670,23 +676,23 @@ void tn_free(struct tn_mutator *mutator, void *block);
  * The start of the block that `pointer` points into or just past, or NULL if it points anywhere
  * but among blocks. It does not tell whether the block is in use.
  */
-void *tn_base(struct tn_heap *heap, const void *pointer);
+void *tn_block_base(struct tn_heap *heap, const void *pointer);
 
 /**
- * The usable bytes of the block that `tn_base` finds, at least those asked for; or 0.
+ * The usable bytes of the block that `tn_block_base` finds, at least those asked for; or 0.
  */
-size_t tn_size(struct tn_heap *heap, const void *pointer);
+size_t tn_block_size(struct tn_heap *heap, const void *pointer);
 
 /**
- * Stops all collections, explicit ones too, until as many calls of `tn_enable`. The heap grows
+ * Stops all collections, explicit ones too, until as many calls of `tn_collect_enable`. The heap grows
  * instead, up to `-Xmx`.
  */
-void tn_disable(struct tn_heap *heap);
+void tn_collect_disable(struct tn_heap *heap);
 
 /**
- * Undoes one `tn_disable`. Never collects.
+ * Undoes one `tn_collect_disable`. Never collects.
  */
-bool tn_enable(struct tn_heap *heap);
+bool tn_collect_enable(struct tn_heap *heap);
 
 /**
  * Keeps an object or block alive and in place until as many calls of `tn_unpin`. Never collects.
@@ -737,10 +743,10 @@ void tn_fiber_touch(struct tn_mutator *mutator, struct tn_fiber *fiber);
 /**
  * Sets a scanning hook that is called whenever the fiber is scanned, or with NULL removes it.
  */
-void tn_fiber_set_scanner(struct tn_mutator *mutator,
-                          struct tn_fiber *fiber,
-                          tn_scan_fn scan,
-                          void *data);
+void tn_fiber_set_scan_hook(struct tn_mutator *mutator,
+                            struct tn_fiber *fiber,
+                            tn_scan_fn hook,
+                            void *data);
 
 /**
  * Has `finalizer` queued, once, by the collection that finds `object` unreachable. An object may
@@ -882,7 +888,7 @@ void tn_heap_set_event_hook(struct tn_heap *heap, tn_event_fn hook, void *data);
  * The nanoseconds that `percent` of the collections so far have paused for or less, overstated by
  * at most a 32nd. 0 if there has been none, or `percent` is not from 0 to 100. From any thread.
  */
-uint64_t tn_pause_percentile(struct tn_heap *heap, double percent);
+uint64_t tn_heap_pause_percentile(struct tn_heap *heap, double percent);
 
 /**
  * Stops the world and visits every object, in address order. If `live`, a full collection comes
@@ -937,12 +943,12 @@ bool tn_thread_root_remove(struct tn_mutator *mutator, void *slots);
 /**
  * Sets the heap's scanning hook, or with NULL removes it. Never collects.
  */
-void tn_heap_set_scanner(struct tn_heap *heap, tn_scan_fn scan, void *data);
+void tn_heap_set_scan_hook(struct tn_heap *heap, tn_scan_fn hook, void *data);
 
 /**
  * Sets this thread's scanning hook, which lasts until it detaches, or with NULL removes it.
  */
-void tn_thread_set_scanner(struct tn_mutator *mutator, tn_scan_fn scan, void *data);
+void tn_thread_set_scan_hook(struct tn_mutator *mutator, tn_scan_fn hook, void *data);
 
 /**
  * Reports one slot, which is updated at once if its object moves. Visit a slot before following
@@ -1024,13 +1030,13 @@ void tn_safepoint_slow(struct tn_mutator *mutator);
  * is attached to. The function may touch only the contents of pinned objects, such as those that
  * the conservatively scanned stack points to. Calls nest.
  */
-void *tn_call_blocking(struct tn_mutator *mutator, tn_callback function, void *argument);
+void *tn_call_blocking(struct tn_mutator *mutator, tn_call_fn function, void *argument);
 
 /**
  * Returns `function(argument)` from inside a blocking region, with the full use of `mutator`.
  * May collect.
  */
-void *tn_call_unblocked(struct tn_mutator *mutator, tn_callback function, void *argument);
+void *tn_call_unblocked(struct tn_mutator *mutator, tn_call_fn function, void *argument);
 
 /**
  * Makes a reference object that holds `referent` with a `tn_strength`, and `value` strongly, or for
@@ -1040,7 +1046,7 @@ void *tn_call_unblocked(struct tn_mutator *mutator, tn_callback function, void *
  * are safe meanwhile.
  */
 void *tn_ref_new(struct tn_mutator *mutator,
-                 uint32_t strength,
+                 enum tn_strength strength,
                  void *referent,
                  void *value,
                  void *queue);
@@ -1115,13 +1121,13 @@ void tn_visit_ephemeron(struct tn_visitor *visitor, void *key, void *value);
  * weak hook's phases, in this pause. If so, a callback may keep weak slots back for the hook. If
  * not, the caller is compaction, a concurrent cycle or a diagnostic, and wants every slot.
  */
-bool tn_is_tracing(struct tn_heap *heap);
+bool tn_heap_is_tracing(struct tn_heap *heap);
 
 /**
- * As `tn_is_tracing`, but only for a young collection. In one, a callback may leave out slots
+ * As `tn_heap_is_tracing`, but only for a young collection. In one, a callback may leave out slots
  * that hold no young object.
  */
-bool tn_is_tracing_young(struct tn_heap *heap);
+bool tn_heap_is_tracing_young(struct tn_heap *heap);
 
 /**
  * The one array of `klass` whose `length` elements equal those at `elements`, allocated if there

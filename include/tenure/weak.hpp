@@ -22,7 +22,8 @@ public:
 template <class V>
 weak_ref<V> *make_weak(V referent) {
     void *word = detail::to_word(referent);
-    void *header = tn_ref_new(detail::link_for_word(word).mutator, TN_WEAK, word, nullptr, nullptr);
+    void *header =
+        tn_ref_new(detail::link_for_word(word).mutator, TN_REF_WEAK, word, nullptr, nullptr);
     return detail::after_header<weak_ref<V>>(detail::checked<out_of_memory>(header));
 }
 

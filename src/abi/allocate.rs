@@ -6,7 +6,9 @@ use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use crate::object::{Klass, KlassPrefix, ObjectRef};
 use crate::os::call_with_saved_registers;
+use crate::registry::DueFn;
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 /// What the host's call says about the object.
@@ -128,11 +130,7 @@ pub unsafe extern "C-unwind" fn tn_alloc_array_slow(
 /// and fail at once at a limit such as `-Xmx`. The hook may be called many times, may use no Tenure
 /// function, and must return normally: it should only set a flag. NULL removes it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_heap_set_due_hook(
-    heap: *mut Heap,
-    hook: Option<unsafe extern "C" fn(data: *mut c_void)>,
-    data: *mut c_void,
-) {
+pub unsafe extern "C" fn tn_heap_set_due_hook(heap: *mut Heap, hook: DueFn, data: *mut c_void) {
     // SAFETY: the caller's contract.
     unsafe { with_heap(heap, |heap| Ok(heap.registry().due_hook.set(hook, data))) }
 }
@@ -144,17 +142,20 @@ pub unsafe extern "C" fn tn_heap_set_due_hook(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_collect_due(
     mutator: *mut MutatorPrefix,
-    least: Collection,
+    least: MaybeUninit<Collection>,
 ) -> bool {
-    let full = matches!(least, Collection::TN_COLLECT_FULL);
     // SAFETY: the caller's contract.
-    unsafe { may_run_out(mutator, |mutator, heap| heap.collect_due(mutator, full).map(|()| true)) }
+    unsafe {
+        may_run_out(mutator, |mutator, heap| {
+            heap.collect_due(mutator, Collection::is_full(least)?).map(|()| true)
+        })
+    }
 }
 
 /// Whether the collector marks while the host runs. If not, the host may leave out the barrier for
 /// any value that is not a young object, and may run it just after the store.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_marks_concurrently(heap: *mut Heap) -> bool {
+pub unsafe extern "C" fn tn_heap_marks_concurrently(heap: *mut Heap) -> bool {
     // SAFETY: the caller's contract.
     unsafe { with_heap(heap, |heap| Ok(heap.marks_concurrently())) }
 }

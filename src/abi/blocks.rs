@@ -66,7 +66,7 @@ pub unsafe extern "C" fn tn_free(mutator: *mut MutatorPrefix, block: *mut c_void
 /// The start of the block that `pointer` points into or just past, or NULL if it points anywhere
 /// but among blocks. It does not tell whether the block is in use.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_base(heap: *mut Heap, pointer: *const c_void) -> *mut c_void {
+pub unsafe extern "C" fn tn_block_base(heap: *mut Heap, pointer: *const c_void) -> *mut c_void {
     // SAFETY: the caller's contract.
     unsafe {
         with_heap_unlocked(
@@ -76,24 +76,24 @@ pub unsafe extern "C" fn tn_base(heap: *mut Heap, pointer: *const c_void) -> *mu
     }
 }
 
-/// The usable bytes of the block that `tn_base` finds, at least those asked for; or 0.
+/// The usable bytes of the block that `tn_block_base` finds, at least those asked for; or 0.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_size(heap: *mut Heap, pointer: *const c_void) -> usize {
+pub unsafe extern "C" fn tn_block_size(heap: *mut Heap, pointer: *const c_void) -> usize {
     // SAFETY: the caller's contract.
     unsafe { with_heap_unlocked(heap, |heap| Ok(heap.block_around(pointer as usize).len())) }
 }
 
-/// Stops all collections, explicit ones too, until as many calls of `tn_enable`. The heap grows
+/// Stops all collections, explicit ones too, until as many calls of `tn_collect_enable`. The heap grows
 /// instead, up to `-Xmx`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_disable(heap: *mut Heap) {
+pub unsafe extern "C" fn tn_collect_disable(heap: *mut Heap) {
     // SAFETY: the caller's contract.
     unsafe { with_heap_unlocked(heap, |heap| Ok(heap.disable())) }
 }
 
-/// Undoes one `tn_disable`. Never collects.
+/// Undoes one `tn_collect_disable`. Never collects.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_enable(heap: *mut Heap) -> bool {
+pub unsafe extern "C" fn tn_collect_enable(heap: *mut Heap) -> bool {
     // SAFETY: the caller's contract.
     unsafe { with_heap_unlocked(heap, |heap| heap.enable().map(|()| true)) }
 }

@@ -73,17 +73,17 @@ pub unsafe extern "C" fn tn_fiber_touch(mutator: *mut MutatorPrefix, fiber: *mut
 
 /// Sets a scanning hook that is called whenever the fiber is scanned, or with NULL removes it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_fiber_set_scanner(
+pub unsafe extern "C" fn tn_fiber_set_scan_hook(
     mutator: *mut MutatorPrefix,
     fiber: *mut Fiber,
-    scan: ScanFn,
+    hook: ScanFn,
     data: *mut c_void,
 ) {
     // SAFETY: the caller's contract.
     unsafe {
         with_mutator(mutator, |_, heap| {
             let fiber = required(fiber, "fiber")?;
-            fiber.roots().set_scanner(scan, data);
+            fiber.roots().set_scanner(hook, data);
             heap.world().touch(fiber);
             Ok(())
         })

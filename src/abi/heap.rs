@@ -3,24 +3,35 @@
 use super::last_error::report;
 use super::oom::may_run_out;
 use super::{
-    may_collect, read_sized, reading_heap, required, text, with_heap, with_heap_unlocked,
-    with_mutator,
+    may_collect, number_of, read_sized, reading_heap, required, text, with_heap,
+    with_heap_unlocked, with_mutator,
 };
-use crate::error::ensure;
+use crate::error::{Result, ensure};
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use crate::object::{EncodingDesc, Klass, KlassDesc, KlassPrefix, Layout, ObjectRef};
 use crate::observe::Stats;
 use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
 
 /// What `tn_collect` collects.
 #[repr(C)]
+#[derive(Clone, Copy)]
 #[allow(non_camel_case_types)]
 pub enum Collection {
     /// The young generation.
     TN_COLLECT_YOUNG,
     /// The whole heap, which is then compacted, unless it is large and has almost no holes.
     TN_COLLECT_FULL,
+}
+
+impl Collection {
+    pub(super) unsafe fn is_full(kind: MaybeUninit<Self>) -> Result<bool> {
+        // SAFETY: the caller's contract.
+        let (number, full) = (unsafe { number_of(kind) }, Self::TN_COLLECT_FULL as u32);
+        ensure!(number <= full, "{number} is not a tn_collection");
+        Ok(number == full)
+    }
 }
 
 /// Creates a heap from HotSpot-style options, or NULL for none, and then from `$TENURE_OPTIONS`.
@@ -79,13 +90,11 @@ pub unsafe extern "C" fn tn_heap_stats_sized(heap: *mut Heap, stats: *mut Stats,
 
 /// Collects now, unless `-XX:+DisableExplicitGC` is set.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_collect(mutator: *mut MutatorPrefix, kind: Collection) {
-    let collect = move |_: &_, heap: &Heap| {
-        heap.collect_explicitly(matches!(kind, Collection::TN_COLLECT_FULL));
-        Ok(())
-    };
+pub unsafe extern "C" fn tn_collect(mutator: *mut MutatorPrefix, kind: MaybeUninit<Collection>) {
     // SAFETY: the caller's contract.
-    unsafe { may_collect(mutator, collect) }
+    unsafe {
+        may_collect(mutator, move |_, heap| Ok(heap.collect_explicitly(Collection::is_full(kind)?)))
+    }
 }
 
 /// Drives a concurrent cycle from this thread: starts one if there is none, or else does its next

@@ -25,7 +25,7 @@ pub use crate::mutator::{Frame, MutatorPrefix, Shortage};
 pub use crate::object::{
     ArrayHeader, EncodingDesc, Header, KlassDesc, KlassPrefix, Strength, TaggedSlot, WATCHED,
 };
-pub use crate::observe::{EventPhase, EventReport, Stats};
+pub use crate::observe::{EventReport, Stats};
 pub use crate::registry::WeakPhase;
 pub use heap::Collection;
 
@@ -35,6 +35,7 @@ use crate::mutator::{IN_PAUSE, Mutator, is_in_pause, without_fork};
 use crate::os::with_saved_registers;
 use last_error::report;
 use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
 
 /// Borrows a pointer argument, or says that it is NULL.
 unsafe fn required<'a, T>(pointer: *const T, name: &str) -> Result<&'a T> {
@@ -126,6 +127,13 @@ unsafe fn text(string: *const c_char) -> String {
     unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned()
 }
 
+/// The number in an enum argument, for which C may pass any. The header has the enum's own type.
+unsafe fn number_of<T>(argument: MaybeUninit<T>) -> u32 {
+    const { assert!(size_of::<T>() == size_of::<u32>()) };
+    // SAFETY: the caller's contract has it initialised.
+    unsafe { argument.as_ptr().cast::<u32>().read() }
+}
+
 /// Reads a struct that the host's header made `size` bytes long. Fields that the host does not
 /// know are zero; fields that this library does not know must be.
 unsafe fn read_sized<T>(pointer: *const T, size: usize, name: &str) -> Result<T> {
@@ -137,7 +145,7 @@ unsafe fn read_sized<T>(pointer: *const T, size: usize, name: &str) -> Result<T>
         unknown.iter().all(|&byte| byte == 0),
         "the {name} uses fields from a tenure.h that is newer than this library"
     );
-    let mut value = std::mem::MaybeUninit::<T>::zeroed();
+    let mut value = MaybeUninit::<T>::zeroed();
     // SAFETY: `known` fits, and any bytes are valid for the plain C structs read here.
     unsafe {
         known.as_ptr().copy_to_nonoverlapping(value.as_mut_ptr().cast(), known.len());

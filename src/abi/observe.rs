@@ -19,7 +19,7 @@ pub unsafe extern "C" fn tn_heap_set_event_hook(heap: *mut Heap, hook: EventFn, 
 /// The nanoseconds that `percent` of the collections so far have paused for or less, overstated by
 /// at most a 32nd. 0 if there has been none, or `percent` is not from 0 to 100. From any thread.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_pause_percentile(heap: *mut Heap, percent: f64) -> u64 {
+pub unsafe extern "C" fn tn_heap_pause_percentile(heap: *mut Heap, percent: f64) -> u64 {
     // SAFETY: the caller's contract.
     unsafe {
         reading_heap(heap, |heap| {

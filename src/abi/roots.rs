@@ -65,20 +65,20 @@ pub unsafe extern "C" fn tn_thread_root_remove(
 
 /// Sets the heap's scanning hook, or with NULL removes it. Never collects.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_heap_set_scanner(heap: *mut Heap, scan: ScanFn, data: *mut c_void) {
+pub unsafe extern "C" fn tn_heap_set_scan_hook(heap: *mut Heap, hook: ScanFn, data: *mut c_void) {
     // SAFETY: the caller's contract.
-    unsafe { with_heap(heap, |heap| Ok(heap.world().roots().set_scanner(scan, data))) }
+    unsafe { with_heap(heap, |heap| Ok(heap.world().roots().set_scanner(hook, data))) }
 }
 
 /// Sets this thread's scanning hook, which lasts until it detaches, or with NULL removes it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_thread_set_scanner(
+pub unsafe extern "C" fn tn_thread_set_scan_hook(
     mutator: *mut MutatorPrefix,
-    scan: ScanFn,
+    hook: ScanFn,
     data: *mut c_void,
 ) {
     // SAFETY: the caller's contract.
-    unsafe { with_mutator(mutator, |mutator, _| Ok(mutator.roots().set_scanner(scan, data))) }
+    unsafe { with_mutator(mutator, |mutator, _| Ok(mutator.roots().set_scanner(hook, data))) }
 }
 
 /// Reports one slot, which is updated at once if its object moves. Visit a slot before following

@@ -9,7 +9,7 @@ use std::ffi::c_void;
 
 /// A function to run on the other side of a blocking region's border. It must return normally:
 /// no `longjmp` or exception may leave it.
-pub type Callback = Option<unsafe extern "C" fn(argument: *mut c_void) -> *mut c_void>;
+pub type CallFn = Option<unsafe extern "C" fn(argument: *mut c_void) -> *mut c_void>;
 
 /// Attaches this thread to `heap`, and finds its stack. Attaching again returns the same mutator,
 /// and needs its own `tn_detach`. May collect.
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn tn_safepoint_slow(mutator: *mut MutatorPrefix) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_call_blocking(
     mutator: *mut MutatorPrefix,
-    function: Callback,
+    function: CallFn,
     argument: *mut c_void,
 ) -> *mut c_void {
     report(|| {
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn tn_call_blocking(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_call_unblocked(
     mutator: *mut MutatorPrefix,
-    function: Callback,
+    function: CallFn,
     argument: *mut c_void,
 ) -> *mut c_void {
     report(|| {

@@ -1,13 +1,14 @@
 //! References, queues, weak handles, the weak hook and interning.
 
 use super::oom::may_run_out;
-use super::{required, with_heap, with_mutator};
+use super::{number_of, required, with_heap, with_mutator};
 use crate::error::ensure;
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use crate::object::{Klass, KlassPrefix, Slot, Strength, Visitor};
 use crate::registry::{Handle, Scope, WeakFn};
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 
 /// A handle that does not keep its object alive.
 pub struct Weak;
@@ -20,7 +21,7 @@ pub struct Weak;
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_ref_new(
     mutator: *mut MutatorPrefix,
-    strength: u32,
+    strength: MaybeUninit<Strength>,
     referent: *mut c_void,
     value: *mut c_void,
     queue: *mut c_void,
@@ -31,7 +32,7 @@ pub unsafe extern "C-unwind" fn tn_ref_new(
             Ok(heap
                 .new_reference(
                     mutator,
-                    Strength::from_number(strength)?,
+                    Strength::from_number(number_of(strength))?,
                     referent as usize,
                     value as usize,
                     queue as usize,
@@ -203,15 +204,15 @@ pub unsafe extern "C" fn tn_visit_ephemeron(
 /// weak hook's phases, in this pause. If so, a callback may keep weak slots back for the hook. If
 /// not, the caller is compaction, a concurrent cycle or a diagnostic, and wants every slot.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_is_tracing(heap: *mut Heap) -> bool {
+pub unsafe extern "C" fn tn_heap_is_tracing(heap: *mut Heap) -> bool {
     // SAFETY: the caller's contract.
     unsafe { (*heap).registry().tracing.load().is_some() }
 }
 
-/// As `tn_is_tracing`, but only for a young collection. In one, a callback may leave out slots
+/// As `tn_heap_is_tracing`, but only for a young collection. In one, a callback may leave out slots
 /// that hold no young object.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_is_tracing_young(heap: *mut Heap) -> bool {
+pub unsafe extern "C" fn tn_heap_is_tracing_young(heap: *mut Heap) -> bool {
     // SAFETY: the caller's contract.
     unsafe { (*heap).registry().tracing.load() == Some(Scope::Young) }
 }

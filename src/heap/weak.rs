@@ -47,7 +47,11 @@ impl Heap {
     pub(crate) fn referent(&self, pointer: usize) -> Result<usize> {
         let reference = self.reference(pointer)?;
         self.count_use(reference);
-        Ok(if reference.strength == Strength::TN_PHANTOM { 0 } else { reference.referent().load() })
+        Ok(if reference.strength == Strength::TN_REF_PHANTOM {
+            0
+        } else {
+            reference.referent().load()
+        })
     }
 
     pub(crate) fn new_queue(&self, mutator: &Mutator) -> Result<ObjectRef> {

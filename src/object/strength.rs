@@ -9,15 +9,15 @@ use crate::error::Result;
 #[allow(non_camel_case_types)]
 pub enum Strength {
     /// Kept until the heap is nearly full, and then cleared, least recently used first.
-    TN_SOFT,
+    TN_REF_SOFT,
     /// Cleared once nothing stronger reaches the referent, before any finalizer can revive it.
     /// One that is itself revived with its referent is not.
-    TN_WEAK,
+    TN_REF_WEAK,
     /// Cleared once the referent is gone for good, after its finalizers. It can never be read.
-    TN_PHANTOM,
+    TN_REF_PHANTOM,
     /// Cleared when a phantom reference would be, along with its value. The value is kept alive
     /// only while the referent is alive for some other reason.
-    TN_EPHEMERON,
+    TN_REF_EPHEMERON,
 }
 
 /// The queue to join; after joining it, the next reference there. In a queue, its first reference.
@@ -29,7 +29,8 @@ const STAMP: usize = 4 * WORD;
 
 impl Strength {
     pub(crate) fn from_number(number: u32) -> Result<Self> {
-        let all = [Self::TN_SOFT, Self::TN_WEAK, Self::TN_PHANTOM, Self::TN_EPHEMERON];
+        let all =
+            [Self::TN_REF_SOFT, Self::TN_REF_WEAK, Self::TN_REF_PHANTOM, Self::TN_REF_EPHEMERON];
         all.get(number as usize).copied().ok_or_else(|| format!("{number} is not a tn_strength"))
     }
 
@@ -41,16 +42,16 @@ impl Strength {
             &[(LINK, "link"), (VALUE, "value"), (REFERENT, "referent")];
         match strength {
             None => ("reference queue", LINK + WORD, &FIELDS[..1]),
-            Some(Self::TN_SOFT) => ("soft reference", STAMP + WORD, FIELDS),
-            Some(Self::TN_WEAK) => ("weak reference", STAMP, FIELDS),
-            Some(Self::TN_PHANTOM) => ("phantom reference", STAMP, FIELDS),
-            Some(Self::TN_EPHEMERON) => ("ephemeron", STAMP, FIELDS),
+            Some(Self::TN_REF_SOFT) => ("soft reference", STAMP + WORD, FIELDS),
+            Some(Self::TN_REF_WEAK) => ("weak reference", STAMP, FIELDS),
+            Some(Self::TN_REF_PHANTOM) => ("phantom reference", STAMP, FIELDS),
+            Some(Self::TN_REF_EPHEMERON) => ("ephemeron", STAMP, FIELDS),
         }
     }
 
     /// The bytes at the start of the object whose slots are traced like any others.
     pub fn strong_bytes(self) -> usize {
-        if self == Self::TN_EPHEMERON { VALUE } else { REFERENT }
+        if self == Self::TN_REF_EPHEMERON { VALUE } else { REFERENT }
     }
 }
 
@@ -85,12 +86,12 @@ impl Reference {
     }
 
     pub fn stamp(self) -> Option<Slot> {
-        (self.strength == Strength::TN_SOFT).then(|| self.object.slot(STAMP))
+        (self.strength == Strength::TN_REF_SOFT).then(|| self.object.slot(STAMP))
     }
 
     pub fn clear(self) {
         self.referent().store(0);
-        if self.strength == Strength::TN_EPHEMERON {
+        if self.strength == Strength::TN_REF_EPHEMERON {
             self.value().store(0);
         }
     }

@@ -4,13 +4,6 @@ use super::Stats;
 use super::observers::Report;
 use std::ffi::{c_char, c_void};
 
-/// A part of a pause.
-#[repr(C)]
-pub struct EventPhase {
-    pub name: *const c_char,
-    pub duration_ns: u64,
-}
-
 /// One collection. The names are those of the log, and last as long as the library is loaded; the
 /// rest lasts until the hook returns.
 #[repr(C)]
@@ -26,15 +19,19 @@ pub struct EventReport {
     /// When the threads were asked to stop, since the heap was created.
     pub start_ns: u64,
     pub duration_ns: u64,
-    /// They add up to `duration_ns`. The first is the time that the threads took to stop.
-    pub phases: *const EventPhase,
+    /// The parts of the pause. The first is the time that the threads took to stop.
+    pub phase_names: *const *const c_char,
+    /// The time of each. They add up to `duration_ns`.
+    pub phase_ns: *const u64,
     pub phase_count: usize,
     pub before: *const Stats,
     pub after: *const Stats,
+    /// The size of those two in the library.
+    pub stats_size: usize,
 }
 
 /// Called as each collection ends, on the thread that ran it, with the other threads still stopped.
-/// It may use no Tenure function but `tn_heap_stats` and `tn_pause_percentile`, and must return
+/// It may use no Tenure function but `tn_heap_stats` and `tn_heap_pause_percentile`, and must return
 /// normally.
 pub type EventFn = Option<unsafe extern "C" fn(event: *const EventReport, data: *mut c_void)>;
 
@@ -47,11 +44,11 @@ pub(super) struct Hook {
 impl Hook {
     pub fn tell(&self, report: &Report) {
         let Some(function) = self.function else { return };
-        let phase = |&(name, time): &(&std::ffi::CStr, std::time::Duration)| EventPhase {
-            name: name.as_ptr(),
-            duration_ns: time.as_nanos() as u64,
-        };
-        let phases: Vec<_> = report.phases.iter().map(phase).collect();
+        let (names, times): (Vec<_>, Vec<_>) = report
+            .phases
+            .iter()
+            .map(|(name, time)| (name.as_ptr(), time.as_nanos() as u64))
+            .unzip();
         let event = EventReport {
             size: size_of::<EventReport>(),
             id: report.event.id,
@@ -59,10 +56,12 @@ impl Hook {
             cause: report.cause.as_ptr(),
             start_ns: report.start.as_nanos() as u64,
             duration_ns: report.event.duration.as_nanos() as u64,
-            phases: phases.as_ptr(),
-            phase_count: phases.len(),
+            phase_names: names.as_ptr(),
+            phase_ns: times.as_ptr(),
+            phase_count: names.len(),
             before: report.before,
             after: report.after,
+            stats_size: size_of::<Stats>(),
         };
         // SAFETY: the promise made to `Observers::set_hook`.
         unsafe { function(&event, self.data as *mut c_void) };

@@ -20,7 +20,7 @@ mod walk;
 pub use cycle_check::CycleCheck;
 pub use event::Event;
 pub use histogram::Histogram;
-pub use hook::{EventFn, EventPhase, EventReport};
+pub use hook::{EventFn, EventReport};
 pub use hprof::{DumpFile, default_dump_path};
 pub use live::{Observed, Publication};
 pub use observers::Observers;

@@ -143,7 +143,7 @@ impl<'a> Search<'a> {
         let klass = self.klass(object);
         let strong_bytes = klass
             .strength
-            .filter(|&strength| strength != Strength::TN_SOFT || self.target.is_none())
+            .filter(|&strength| strength != Strength::TN_REF_SOFT || self.target.is_none())
             .map_or(usize::MAX, Strength::strong_bytes);
         klass.each_slot(object, 0..strong_bytes, |slot| self.follow_field(object, slot));
         klass.trace(object, &mut |slot| self.follow(slot, Step::Callback(object)));
@@ -154,8 +154,8 @@ impl<'a> Search<'a> {
                 self.resolver.ambiguous(slot).for_each(|found| self.reach(found, step));
             }
         }
-        if klass.strength == Some(Strength::TN_EPHEMERON) {
-            let ephemeron = Reference::new(object, Strength::TN_EPHEMERON);
+        if klass.strength == Some(Strength::TN_REF_EPHEMERON) {
+            let ephemeron = Reference::new(object, Strength::TN_REF_EPHEMERON);
             match self
                 .resolver
                 .precise(ephemeron.referent())

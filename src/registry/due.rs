@@ -4,12 +4,14 @@ use std::ffi::c_void;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-type Function = Option<unsafe extern "C" fn(data: *mut c_void)>;
+/// Says that a collection is due. It may be called many times, on any thread that allocates. It may
+/// use no Tenure function and must return normally: it should only set a flag.
+pub type DueFn = Option<unsafe extern "C" fn(data: *mut c_void)>;
 
 #[derive(Default)]
 pub struct DueHook {
     is_set: AtomicBool,
-    hook: Mutex<(Function, usize)>,
+    hook: Mutex<(DueFn, usize)>,
     /// The largest allocation that has failed since the host last collected.
     pub refused_bytes: AtomicUsize,
 }
@@ -17,7 +19,7 @@ pub struct DueHook {
 impl DueHook {
     /// # Safety
     /// `function` must be safe to call with `data` until it is replaced.
-    pub unsafe fn set(&self, function: Function, data: *mut c_void) {
+    pub unsafe fn set(&self, function: DueFn, data: *mut c_void) {
         let mut hook = self.hook.lock().unwrap();
         *hook = (function, data as usize);
         self.is_set.store(function.is_some(), Relaxed);

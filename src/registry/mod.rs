@@ -20,6 +20,7 @@ pub use klasses::KlassRoots;
 
 use crate::object::{Slot, SlotVisitor};
 use crossbeam_utils::atomic::AtomicCell;
+pub use due::DueFn;
 use due::DueHook;
 use external::External;
 use finalizers::Finalizers;

@@ -98,7 +98,9 @@ pub fn trace_to_end<'a, T: Leader<'a>>(
     closure.reach_fixed_point();
 
     pause.phase(c"Weak Processing");
-    closure.clear_references(|strength| matches!(strength, Strength::TN_SOFT | Strength::TN_WEAK));
+    closure.clear_references(|strength| {
+        matches!(strength, Strength::TN_REF_SOFT | Strength::TN_REF_WEAK)
+    });
     registry.weak_handles().scan(scope, &mut |slot: Slot| {
         if closure.fate(slot) == Fate::Dead {
             slot.store(0);
@@ -184,7 +186,7 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
             self.soft_stamps.extend(self.decoder.decode::<true>(referent.load()).map(|_| stamp));
             self.leader.keep(referent);
         }
-        if reference.strength == Strength::TN_EPHEMERON {
+        if reference.strength == Strength::TN_REF_EPHEMERON {
             self.when_reached(referent, Waiter::Ephemeron(reference));
         }
         match self.fate(referent) {

@@ -35,7 +35,7 @@ static void link_to(size_t root, size_t offset, void *value) {
 static void check_shapes(void) {
     enter_scratch_directory();
     CHECK(tn_root_add(heap, roots, COUNT(roots), "shapes"));
-    tn_disable(heap);
+    tn_collect_disable(heap);
     uint16_t *text = new_array(KLASS(.name = "text", .size = 18, .element_size = 2), 3);
     memcpy(text + 8, (uint16_t[]){0x0201, 300, 301, 302}, 8);
     uint8_t *tagged = new_object(KLASS(.name = "tagged", .size = 32, TAGGED({8, 24}, {16, 25}),
@@ -53,7 +53,7 @@ static void check_shapes(void) {
         new_object(KLASS(.name = "traced", .size = 8, .trace = trace_outside)),
         new_object(KLASS(.name = "wide", .size = 512 * KIB, REFS(16, 512 * KIB - 8))),
         owner,
-        new_ref(TN_WEAK, encode(kept, 0), NULL, NULL),
+        new_ref(TN_REF_WEAK, encode(kept, 0), NULL, NULL),
         new_vector(300000),
         new_bytes(3 * MIB),
     };

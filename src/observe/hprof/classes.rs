@@ -99,8 +99,8 @@ impl Classes {
         let mut class = Class {
             parent: match klass.strength {
                 None => self.object,
-                Some(Strength::TN_SOFT) => self.references[0],
-                Some(Strength::TN_PHANTOM) => self.references[2],
+                Some(Strength::TN_REF_SOFT) => self.references[0],
+                Some(Strength::TN_REF_PHANTOM) => self.references[2],
                 Some(_) => self.references[1],
             },
             statics: statics.iter().map(|&(name, value)| (self.string(name), value)).collect(),

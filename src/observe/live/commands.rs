@@ -169,7 +169,9 @@ fn collect(process: &Process) -> Result<String> {
     })?;
     process.try_sample();
     Ok(match collected.contains(&false) {
-        true => "Not collected: the collector is Epsilon, or tn_disable is in force\n".into(),
+        true => {
+            "Not collected: the collector is Epsilon, or tn_collect_disable is in force\n".into()
+        }
         false => String::new(),
     })
 }

@@ -1,6 +1,6 @@
 rockspec_format = "3.0"
 package = "tenure"
-version = "dev-1"
+version = "1.0.0-1"
 
 -- For `luarocks make`, in this folder of a checkout.
 source = { url = "." }
