@@ -14,7 +14,14 @@
  *   KEEP_ALIVE(object)            follows a loop that indexes `object` and allocates
  *   collector_start, mutator_attach, mutator_detach, mutator_wait
  *
- * Only local variables are roots. */
+ * Only local variables are roots.
+ *
+ * A workload also says how its memory is managed by hand, which a collector's build compiles away:
+ *
+ *   BY_HAND                       true without a collector; guards the walks that free
+ *   FREE(object)                  `object` may be NULL, and is evaluated only by hand
+ *   LEAVE_TO_EXIT(object)         live at the end, so that freeing it would only waste time
+ *   NEW_ARRAY_TO_FILL             NEW_ARRAY, where only a collector needs the elements zeroed */
 #ifndef BENCH_H
 #define BENCH_H
 
@@ -25,6 +32,13 @@
 _Noreturn void fail(const char *message);
 
 #include COLLECTOR
+
+#ifndef BY_HAND
+#define BY_HAND false
+#define FREE(object) ((void)sizeof(object))
+#define LEAVE_TO_EXIT(object) ((void)sizeof(object))
+#define NEW_ARRAY_TO_FILL NEW_ARRAY
+#endif
 
 /* Returns a checksum of the data that it kept. */
 uint64_t run_workload(mutator *self);

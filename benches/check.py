@@ -12,13 +12,27 @@ from measure import (
     require_one_checksum,
 )
 from parts import CHECKS
-from suite import BOEHM, CMS, G1, MALLOC, MODES, TENURE, all_rows
+from suite import (
+    BOEHM,
+    CMS,
+    G1,
+    MALLOC,
+    MIMALLOC,
+    MODES,
+    NO_MOVING,
+    TENURE,
+    Peer,
+    all_rows,
+    held_out_rows,
+)
 
 SCALE = 0.01
 # The verifier's time would count toward the overhead limit.
 VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC -XX:-UseGCOverheadLimit"
 # The small young generation makes even a tiny run collect many times.
 VERIFYING = {TENURE.collector: f"{VERIFIER} -Xmn1m", MALLOC.collector: VERIFIER}
+# The sanitizer fails a run that leaks, or that uses what it has freed.
+BY_HAND = [MIMALLOC, Peer("malloc, sanitized", "sanitized")]
 
 
 def require_same(name: str, plain: Samples, verified: Samples) -> None:
@@ -27,12 +41,17 @@ def require_same(name: str, plain: Samples, verified: Samples) -> None:
 
 
 def main() -> None:
-    rows = all_rows()
+    rows = all_rows() + held_out_rows()
     for row in rows:
-        ours = [TENURE] if row.options else [TENURE, CMS, G1, *MODES]
+        ours, theirs = [TENURE], [BOEHM]
+        if not row.options:
+            ours += (
+                [CMS, G1, NO_MOVING] if row in held_out_rows() else [CMS, G1, *MODES]
+            )
+            theirs += BY_HAND
         require_same(
             row.name,
-            measure_row(row, [*ours, BOEHM], 1, SCALE, {}),
+            measure_row(row, ours + theirs, 1, SCALE, {}),
             measure_row(row, ours, 1, SCALE, VERIFYING),
         )
     for feature in FEATURES:
@@ -44,7 +63,7 @@ def main() -> None:
         )
     print(
         f"benches: {len(rows)} rows and {len(FEATURES)} features agree on Boehm, "
-        "on Tenure and under the verifier"
+        "on Tenure and under the verifier, and the rows by hand without a leak"
     )
     for check in CHECKS:
         check()

@@ -8,6 +8,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
@@ -23,7 +24,8 @@ from measure import (
     sample_program,
     take_sample,
 )
-from suite import G1, MIB, ROOT, TENURE, Peer, all_rows
+from suite import G1, LEAST_SPEED_VS_HOTSPOT, MIB, ROOT, TENURE, Peer, all_rows
+from targets import Outcome, at_least
 
 HEAP_FACTOR, LEAST_HEAP_MIB = 3, 128
 MOST_G1_SLOWDOWN = 1.25
@@ -48,9 +50,10 @@ class HotSpot(Peer):
     """Its `collector` is the path of a `java`."""
 
 
-def hotspots(collectors: list[str]) -> list[Peer]:
-    """A peer for each collector of each JDK."""
-    homes = filter(None, os.environ.get("BENCH_JDKS", "").split(os.pathsep))
+def hotspots(collectors: list[str], every_jdk: bool = True) -> list[Peer]:
+    """A peer for each collector of each JDK, or only of the one on PATH."""
+    listed = os.environ.get("BENCH_JDKS", "") if every_jdk else ""
+    homes = filter(None, listed.split(os.pathsep))
     found: list[Peer] = []
     for java in [shutil.which("java"), *(f"{home}/bin/java" for home in homes)]:
         if java is None:
@@ -70,7 +73,12 @@ def workloads() -> list[str]:
 
 
 def run_once(
-    workload: str, peer: Peer, scale: float, options: list[str], logged: bool = False
+    workload: str,
+    peer: Peer,
+    scale: float,
+    options: list[str],
+    logged: bool = False,
+    timeout: float | None = None,
 ) -> tuple[Sample, str]:
     """Returns a sample whose time is the workload's alone, and the log if asked for."""
     with TemporaryDirectory() as folder:
@@ -82,13 +90,13 @@ def run_once(
                 arguments.append(f"-Xlog:gc:file={log}::filecount=0")
             arguments += ["-cp", str(ROOT / "build/bench/java"), "Harness"]
             arguments += [workload, str(scale), str(log)]
-            sample = sample_program(Path(peer.collector), arguments, {})
+            sample = sample_program(Path(peer.collector), arguments, {}, timeout)
         else:
             words = [peer.options, *options]
             if logged:
                 words.append(f"'-Xlog:gc:file={log}'")
             variables = {"TENURE_OPTIONS": " ".join(words)}
-            sample = take_sample(workload, peer, [str(scale)], variables)
+            sample = take_sample(workload, peer, [str(scale)], variables, timeout)
         return replace(sample, seconds=sample.workload_ns / 1e9), log.read_text()
 
 
@@ -123,14 +131,16 @@ def measure(
     return report.summarise_all(samples), logs
 
 
+def mean_speed(results: Mapping[str, report.Result], ours: Peer, theirs: Peer) -> float:
+    return geometric_mean(
+        each[theirs].seconds / each[ours].seconds for each in results.values()
+    )
+
+
 def suite_conclusions(
     results: Mapping[str, report.Result], peers: list[Peer]
 ) -> Iterator[str]:
-    def speed(ours: Peer, theirs: Peer) -> float:
-        return geometric_mean(
-            each[theirs].seconds / each[ours].seconds for each in results.values()
-        )
-
+    speed = partial(mean_speed, results)
     for peer in peers:
         yield (
             f"- Speed vs {peer.label}, geometric mean: **{speed(TENURE, peer):.2f}x** "
@@ -144,11 +154,11 @@ def suite_conclusions(
     )
 
 
-def compare_suite(runs: int, scale: float) -> None:
+def compare_suite(runs: int, scale: float) -> list[Outcome]:
     theirs = hotspots(["Serial", "Parallel", "G1"])
     if not theirs:
         print(NO_JAVA)
-        return
+        return []
     peers = [TENURE, G1, *theirs]
     columns = ["-Xmx (MiB)", *(peer.label.rjust(13) for peer in peers)]
     table = report.Table("Workload", columns)
@@ -164,6 +174,15 @@ def compare_suite(runs: int, scale: float) -> None:
         ]
         print(table.line(workload, [str(heap), *cells]), flush=True)
     print("", *suite_conclusions(results, theirs), sep="\n")
+    return [
+        at_least(
+            peer.label,
+            "geometric mean",
+            mean_speed(results, TENURE, peer),
+            LEAST_SPEED_VS_HOTSPOT,
+        )
+        for peer in theirs
+    ]
 
 
 def share_within_goal(log: str) -> float:
@@ -232,11 +251,6 @@ def compare_pauses(runs: int, scale: float) -> None:
             conclusions.append(f"- {G1.label} on {workload} at scale {size:g}")
             conclusions += pause_verdicts(result, logs[G1], theirs)
     print("", *conclusions, sep="\n")
-
-
-def compare(runs: int, scale: float) -> None:
-    compare_suite(runs, scale)
-    compare_pauses(runs, scale)
 
 
 def check() -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from collections.abc import Mapping
@@ -14,6 +15,14 @@ from suite import ROOT, TENURE, TUNING_PREFIXES, Peer, Row
 
 class BenchError(Exception):
     """A program failed, or gave a different answer from another."""
+
+
+class OutOfMemory(BenchError):
+    """A program failed, and said that its heap was full."""
+
+
+class TimedOut(BenchError):
+    """A program was ended for taking too long."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,10 @@ Options = Mapping[str, str]
 
 
 def execute(
-    program: Path, arguments: list[str], variables: Mapping[str, str]
+    program: Path,
+    arguments: list[str],
+    variables: Mapping[str, str],
+    timeout: float | None = None,
 ) -> tuple[float, str]:
     """Returns the elapsed seconds and the standard output."""
     inherited = {
@@ -50,13 +62,17 @@ def execute(
             text=True,
             errors="replace",
             check=False,
+            timeout=timeout,
         )
+    except subprocess.TimeoutExpired as error:
+        raise TimedOut(str(error)) from error
     except OSError as error:
         raise BenchError(f"{error}; `make bench` builds it") from error
     seconds = time.perf_counter() - start
     if result.returncode != 0:
         settings = "".join(f"{name}='{value}' " for name, value in variables.items())
-        raise BenchError(
+        is_full = re.search("out of memory|OutOfMemoryError", result.stderr)
+        raise (OutOfMemory if is_full else BenchError)(
             f"{settings}{program} {' '.join(arguments)} ended with status "
             f"{result.returncode}\n{result.stderr}"
         )
@@ -69,16 +85,23 @@ def tenure_variables(peer: Peer, options: Options, own: str = "") -> dict[str, s
 
 
 def take_sample(
-    name: str, peer: Peer, arguments: list[str], variables: Mapping[str, str]
+    name: str,
+    peer: Peer,
+    arguments: list[str],
+    variables: Mapping[str, str],
+    timeout: float | None = None,
 ) -> Sample:
     program = ROOT / f"build/bench/{name}-{peer.collector}"
-    return sample_program(program, arguments, variables)
+    return sample_program(program, arguments, variables, timeout)
 
 
 def sample_program(
-    program: Path, arguments: list[str], variables: Mapping[str, str]
+    program: Path,
+    arguments: list[str],
+    variables: Mapping[str, str],
+    timeout: float | None = None,
 ) -> Sample:
-    seconds, output = execute(program, arguments, variables)
+    seconds, output = execute(program, arguments, variables, timeout)
     # Any log that the options asked for comes first.
     return Sample(seconds, **json.loads(output.splitlines()[-1]))
 

@@ -2,14 +2,22 @@
 
 from collections.abc import Callable
 
+import bump_rows
 import cpp_rows
 import hotspot
 import lua_module_rows
 import lua_vm_rows
 import python_rows
+import start_up
+import sweep
+from targets import Outcome
 
-COMPARISONS: dict[str, Callable[[int, float], None]] = {
+# Each takes the runs and the scale. Those that measure a target return how it went.
+COMPARISONS: dict[str, Callable[[int, float], list[Outcome] | None]] = {
+    "bump": bump_rows.compare,
+    "start-up": start_up.compare,
     "hotspot": hotspot.compare_suite,
+    "sweep": sweep.compare,
     "g1": hotspot.compare_pauses,
     "cpp": cpp_rows.compare,
     "python": python_rows.compare,
@@ -18,7 +26,10 @@ COMPARISONS: dict[str, Callable[[int, float], None]] = {
 }
 
 CHECKS = [
+    bump_rows.check,
+    start_up.check,
     hotspot.check,
+    sweep.check,
     cpp_rows.check,
     python_rows.check,
     lua_module_rows.check,

@@ -6,7 +6,7 @@ from statistics import geometric_mean, median
 
 from feature_rows import Feature
 from measure import Sample, Samples
-from suite import BOEHM, MIB, MODES, TENURE, Peer, Row, Target
+from suite import BOEHM, MIB, MODES, TENURE, Peer, Row
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ def rss_cell(summaries: Iterable[Summary]) -> str:
 def workload_columns(peers: list[Peer]) -> list[str]:
     return [
         *time_columns(peers),
-        "Peak RSS (MiB)".rjust(18),
-        "Longest stall (ms)".rjust(21),
+        "Peak RSS (MiB)".rjust(7 * len(peers) + 4),
+        "Longest stall (ms)".rjust(8 * len(peers) + 5),
     ]
 
 
@@ -93,38 +93,16 @@ def mean_verdict(mean: float, least: float) -> str:
     )
 
 
-def rss_misses(results: Mapping[Row, Result], peer: Peer, target: Target) -> list[str]:
-    misses = []
-    for row, result in results.items():
-        used = result[TENURE].peak_rss_bytes
-        limit = result[peer].peak_rss_bytes * target.rss_factor
-        limit += target.rss_allowance_bytes
-        if used > limit:
-            misses.append(f"{row.name} {used / MIB:.0f} > {limit / MIB:.0f} MiB")
-    return misses
-
-
-def conclusions(results: Mapping[Row, Result], peer: Peer) -> Iterator[str]:
-    """The geometric mean against one peer, and whether its target holds."""
-    speeds = {
+def speeds(results: Mapping[Row, Result], peer: Peer) -> dict[str, float]:
+    return {
         row.name: result[peer].seconds / result[TENURE].seconds
         for row, result in results.items()
     }
-    mean = geometric_mean(speeds.values())
-    yield f"- Speed vs {peer.label}: geometric mean **{mean:.2f}x** over {len(speeds)} rows"
-    target = peer.target
-    if target is None:
-        return
-    yield mean_verdict(mean, target.mean_speed)
-    yield verdict(
-        f"Every workload at least {target.least_speed:g}x",
-        [f"{name} {x:.2f}x" for name, x in speeds.items() if x < target.least_speed],
-    )
-    yield verdict(
-        f"Peak RSS at most {target.rss_factor:g}x {peer.label}'s "
-        f"plus {target.rss_allowance_bytes // MIB} MiB",
-        rss_misses(results, peer, target),
-    )
+
+
+def mean_line(results: Mapping[Row, Result], peer: Peer) -> str:
+    mean = geometric_mean(speeds(results, peer).values())
+    return f"- Speed vs {peer.label}: geometric mean **{mean:.2f}x** over {len(results)} rows"
 
 
 def speed_over_boehm(result: Result, peer: Peer) -> float:

@@ -1,15 +1,28 @@
-# Each workload is built once for each header in benches/collectors, as build/bench/NAME-COLLECTOR.
-# Each source in benches/features is built for Boehm and for one of Tenure's, as feature-NAME-*.
+# A source is built with a header from benches/collectors, as build/bench/NAME-COLLECTOR. Those in
+# features, held-out and start-up have a prefix.
 PYTHON ?= python3
-bench_names = $(basename $(notdir $(wildcard $(1))))
-BENCH_COLLECTORS := $(call bench_names,benches/collectors/*.h)
-BENCH_WORKLOADS := $(call bench_names,benches/workloads/*.c)
-BENCH_FEATURES := $(addprefix feature-,$(call bench_names,benches/features/*.c))
-BENCH_PROGRAMS := $(addprefix build/bench/, \
-	$(foreach collector,$(BENCH_COLLECTORS),$(BENCH_WORKLOADS:%=%-$(collector))) \
-	$(BENCH_FEATURES:%=%-boehm) \
-	$(patsubst %-blocks-tenure,%-blocks-tenure-malloc,$(BENCH_FEATURES:%=%-tenure)))
+# $(call bench_programs,PREFIX,SOURCES,COLLECTORS)
+bench_programs = $(foreach collector,$(3), \
+	$(patsubst %.c,build/bench/$(1)%-$(collector),$(notdir $(wildcard benches/$(2).c))))
+BENCH_PROGRAMS := \
+	$(call bench_programs,,workloads/*,tenure tenure-malloc boehm mimalloc) \
+	$(call bench_programs,,workloads/lists,bump bump-header) \
+	$(call bench_programs,held-out-,held-out/*,tenure boehm mimalloc) \
+	$(patsubst %-blocks-tenure,%-blocks-tenure-malloc, \
+		$(call bench_programs,feature-,features/*,tenure boehm)) \
+	build/bench/start-up-tenure build/bench/start-up-boehm
+BENCH_SANITIZED := \
+	$(call bench_programs,,workloads/*,sanitized) \
+	$(call bench_programs,held-out-,held-out/*,sanitized)
 BENCH_SHARED := benches/harness.c $(wildcard benches/*.h benches/*/*.h benches/*/*/*.h)
+
+BENCH_FLAGS_tenure := $(TENURE_CFLAGS) $(TENURE_LIBS)
+BENCH_FLAGS_tenure-malloc := $(BENCH_FLAGS_tenure)
+BENCH_FLAGS_boehm := -lgc
+BENCH_FLAGS_mimalloc := -lmimalloc
+BENCH_FLAGS_bump := -D_DEFAULT_SOURCE
+BENCH_FLAGS_bump-header := $(BENCH_FLAGS_bump)
+BENCH_FLAGS_sanitized := -O0 -fsanitize=address
 
 .PHONY: bench bench-programs test-benches
 TESTS += test-benches
@@ -18,14 +31,20 @@ TYPED_PYTHON += benches
 # $(call bench_rule,PREFIX,FOLDER,COLLECTOR)
 define bench_rule
 build/bench/$(1)%-$(3): benches/$(2)/%.c $$(BENCH_SHARED) \
-		$(if $(filter boehm,$(3)),,$$(HEADERS) | $$(LIBRARY))
+		$(if $(filter tenure%,$(3)),$$(HEADERS) | $$(LIBRARY))
 	@mkdir -p $$(@D)
 	$$(HOST_CC) -Ibenches -DCOLLECTOR='"collectors/$(3).h"' -o $$@ $$< benches/harness.c -lm \
-		$(if $(filter boehm,$(3)),-lgc,$$(TENURE_CFLAGS) $$(TENURE_LIBS))
+		$$(BENCH_FLAGS_$(3))
 endef
-$(foreach collector,$(BENCH_COLLECTORS), \
+$(foreach collector,$(basename $(notdir $(wildcard benches/collectors/*.h))), \
 	$(eval $(call bench_rule,,workloads,$(collector))) \
+	$(eval $(call bench_rule,held-out-,held-out,$(collector))) \
 	$(eval $(call bench_rule,feature-,features,$(collector))))
+
+build/bench/start-up-tenure: $(HEADERS) | $(LIBRARY)
+build/bench/start-up-%: benches/start-up/%.c benches/start-up/probe.h
+	@mkdir -p $(@D)
+	$(HOST_CC) -o $@ $< $(BENCH_FLAGS_$*)
 
 build/bench/java/Harness.class: $(wildcard benches/java/*.java)
 	javac --release 17 -Xlint:all -Werror -d $(@D) $^
@@ -37,5 +56,5 @@ bench-programs: $(BENCH_PROGRAMS) $(LIBRARY) \
 bench: bench-programs build/bin/tenure-scheme build/bin/boehm-scheme
 	@$(PYTHON) benches/run.py $(BENCH_ARGS)
 
-test-benches: bench-programs
+test-benches: bench-programs $(BENCH_SANITIZED)
 	@$(PYTHON) benches/check.py

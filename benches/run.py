@@ -11,26 +11,21 @@ from statistics import median
 
 import pauses
 import report
+import targets
+import workload_rows
 from feature_rows import FEATURES, Feature
-from measure import BenchError, Options, measure_feature, measure_row, time_scheme
+from measure import BenchError, measure_feature, time_scheme
 from parts import COMPARISONS
-from suite import (
-    BOEHM,
-    MALLOC,
-    MODES,
-    PEERS,
-    TENURE,
-    Peer,
-    Row,
-    all_rows,
-    scheme_programs,
-)
+from suite import BOEHM, MALLOC, PEERS, TENURE, all_rows, held_out_rows, scheme_programs
+from workload_rows import Settings
 
-PARTS = ["suite", "modes", "pauses", "features", "scheme", *COMPARISONS]
+PARTS = ["suite", "no-tlab", "modes", "held-out", "pauses", "features", "scheme"]
+PARTS += COMPARISONS
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = [row.name for row in all_rows()] + [path.name for path in scheme_programs()]
+    names = [row.name for row in all_rows() + held_out_rows()]
+    names += [path.name for path in scheme_programs()]
     names += [feature.name for feature in FEATURES]
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument(
@@ -41,8 +36,8 @@ def parse_arguments() -> argparse.Namespace:
         nargs="+",
         choices=PARTS,
         default=PARTS,
-        help="the tables to print (default all); modes is the suite without moving, "
-        "and on tn_malloc",
+        help="the tables to print (default all); no-tlab is the threads rows without "
+        "allocation buffers; modes is the suite without moving, and on tn_malloc",
     )
     parser.add_argument(
         "--only",
@@ -66,9 +61,11 @@ def parse_arguments() -> argparse.Namespace:
         help="for the programs on tn_malloc, which do not get --options",
     )
     parser.add_argument(
-        "--no-same-heap",
-        action="store_true",
-        help="skip the peers that are given Tenure's peak heap",
+        "--peers",
+        nargs="*",
+        choices=PEERS,
+        default=PEERS,
+        help="for the suite and the held-out workloads (default all)",
     )
     # Apart from its flag, argparse would take a value like -Xmx1g for another flag.
     words = iter(sys.argv[1:])
@@ -86,89 +83,34 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def options_of(arguments: argparse.Namespace) -> Options:
-    return {
+def settings_of(arguments: argparse.Namespace) -> Settings:
+    options = {
         TENURE.collector: arguments.options,
         MALLOC.collector: arguments.malloc_options,
     }
+    peers = [peer for name, peer in PEERS.items() if name in arguments.peers]
+    return Settings(arguments.runs, arguments.scale, options, peers)
 
 
-def measure(
-    row: Row, peers: list[Peer], arguments: argparse.Namespace
-) -> report.Result:
-    options = options_of(arguments)
-    samples = measure_row(row, peers, arguments.runs, arguments.scale, options)
-    return report.summarise_all(samples)
-
-
-def compare_peers(
-    rows: list[Row], modes: list[Peer], arguments: argparse.Namespace
-) -> dict[Row, report.Result]:
-    """Measures `modes` in the same turns, and returns the rows that count."""
-    peers = [p for p in PEERS if not (p.heap_variable and arguments.no_same_heap)]
-    shown = [TENURE, *peers]
-    table = report.Table("Workload", report.workload_columns(peers))
-    print(f"\n{report.legend(peers)}\n\n{table.heading}", flush=True)
-    counted: dict[Row, report.Result] = {}
-    for row in rows:
-        result = measure(row, shown if row.options else shown + modes, arguments)
-        cells = report.workload_cells({peer: result[peer] for peer in shown})
-        print(table.line(row.name, cells), flush=True)
-        if not row.options:
-            counted[row] = result
-    if not counted:
-        return counted
-    print()
-    for peer in peers:
-        print(*report.conclusions(counted, peer), sep="\n")
-    if variants := [row.name for row in rows if row.options]:
-        print(f"- Not counted, as they change Tenure's options: {', '.join(variants)}")
-    return counted
-
-
-def print_modes(results: dict[Row, report.Result]) -> None:
-    table = report.Table("Workload", report.mode_columns())
-    print(f"\n{report.mode_legend()}\n\n{table.heading}")
-    for row, result in results.items():
-        print(table.line(row.name, report.mode_cells(result)))
-    print("", *report.mode_conclusions(results), sep="\n")
-
-
-def compare_workloads(rows: list[Row], arguments: argparse.Namespace) -> None:
-    modes = list(MODES) if "modes" in arguments.parts else []
-    if "suite" in arguments.parts:
-        counted = compare_peers(rows, modes, arguments)
-    else:
-        peers = [BOEHM, *modes]
-        counted = {r: measure(r, peers, arguments) for r in rows if not r.options}
-    if not counted:
-        return
-    if modes:
-        print_modes(counted)
-    is_partial = any(not row.options and row not in counted for row in all_rows())
-    if is_partial or any(options_of(arguments).values()) or arguments.scale != 1:
-        print("- The targets are for the whole suite, at scale 1, on default options.")
-
-
-def compare_features(features: list[Feature], arguments: argparse.Namespace) -> None:
+def compare_features(features: list[Feature], settings: Settings) -> None:
     table = report.Table("Feature", report.FEATURE_COLUMNS)
     print(f"\n{report.FEATURE_LEGEND}\n\n{table.heading}", flush=True)
     for feature in features:
         smaller = None
-        for size in feature.sizes(arguments.scale):
+        for size in feature.sizes(settings.scale):
             result = report.summarise_all(
-                measure_feature(feature, size, arguments.runs, options_of(arguments))
+                measure_feature(feature, size, settings.runs, settings.options)
             )
             cells = report.feature_cells(feature, size, result, smaller)
             print(table.line("" if smaller else feature.name, cells), flush=True)
             smaller = result
 
 
-def compare_scheme(programs: list[Path], arguments: argparse.Namespace) -> None:
+def compare_scheme(programs: list[Path], settings: Settings) -> None:
     table = report.Table("Scheme program", report.time_columns([BOEHM]))
     print(f"\n{table.heading}", flush=True)
     for program in programs:
-        times = time_scheme(program, [BOEHM], arguments.runs, options_of(arguments))
+        times = time_scheme(program, [BOEHM], settings.runs, settings.options)
         medians = {peer: median(taken) for peer, taken in times.items()}
         print(table.line(program.name, report.time_cells(medians)), flush=True)
 
@@ -179,20 +121,33 @@ def main() -> None:
         f"Medians of {arguments.runs} interleaved runs at scale {arguments.scale:g}, "
         f"with Tenure on {arguments.options or 'its defaults'}."
     )
-    rows = [row for row in all_rows() if row.name in arguments.only]
-    features = [feature for feature in FEATURES if feature.name in arguments.only]
-    programs = [path for path in scheme_programs() if path.name in arguments.only]
-    if rows and ("suite" in arguments.parts or "modes" in arguments.parts):
-        compare_workloads(rows, arguments)
-    if pauses.WORKLOAD in arguments.only and "pauses" in arguments.parts:
-        pauses.compare(arguments.runs, arguments.scale)
-    if features and "features" in arguments.parts:
-        compare_features(features, arguments)
-    if programs and "scheme" in arguments.parts:
-        compare_scheme(programs, arguments)
+    settings, parts, only = settings_of(arguments), arguments.parts, arguments.only
+    rows = [row for row in all_rows() if row.name in only]
+    held_out = [row for row in held_out_rows() if row.name in only]
+    features = [feature for feature in FEATURES if feature.name in only]
+    programs = [path for path in scheme_programs() if path.name in only]
+    outcomes = workload_rows.compare(rows, parts, settings)
+    if held_out and "held-out" in parts:
+        workload_rows.compare_peers("Held-out workload", held_out, [], settings)
+    if pauses.WORKLOAD in only and "pauses" in parts:
+        pauses.compare(settings.runs, settings.scale)
+    if features and "features" in parts:
+        compare_features(features, settings)
+    if programs and "scheme" in parts:
+        compare_scheme(programs, settings)
     for name, compare in COMPARISONS.items():
-        if name in arguments.parts and not arguments.is_selective:
-            compare(arguments.runs, arguments.scale)
+        if name in parts and not arguments.is_selective:
+            outcomes += compare(settings.runs, settings.scale) or []
+    if outcomes:
+        targets.print_table(outcomes)
+        if (
+            arguments.is_selective
+            or any(settings.options.values())
+            or settings.scale != 1
+        ):
+            print(
+                "\nThe targets are for the whole suite, at scale 1, on default options."
+            )
 
 
 if __name__ == "__main__":

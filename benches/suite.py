@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-MIB = 1 << 20
+KIB, MIB = 1 << 10, 1 << 20
 
 
 @dataclass(frozen=True)
@@ -13,9 +13,10 @@ class Target:
     """How Tenure should compare with a peer."""
 
     mean_speed: float
-    least_speed: float
-    rss_factor: float
-    rss_allowance_bytes: int
+    least_speed: float | None = None
+    """On every workload."""
+    rss_factor: float | None = None
+    rss_allowance_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,17 @@ class Row:
 
 
 TENURE = Peer("Tenure", "tenure")
-BOEHM = Peer("Boehm", "boehm", target=Target(3, 1, 1.5, 16 * MIB))
-PEERS = [BOEHM, Peer("Boehm, same heap", "boehm", "GC_INITIAL_HEAP_SIZE")]
+BOEHM = Peer("Boehm", "boehm", target=Target(4.7, 1.5, 1.5, 16 * MIB))
+SAME_HEAP = Peer("Boehm, same heap", "boehm", "GC_INITIAL_HEAP_SIZE", Target(3.5))
+MIMALLOC = Peer("mimalloc", "mimalloc", target=Target(1))
+# By their names for --peers.
+PEERS = {"boehm": BOEHM, "same-heap": SAME_HEAP, "mimalloc": MIMALLOC}
+
+# The targets that are not a peer's.
+LEAST_SPEED_VS_HOTSPOT = 2
+MOST_TIME_VS_BUMP = 1.3
+LEAST_TWO_THREAD_WORK = 1.8
+MOST_START_UP_BYTES = 512 * KIB
 
 NO_MOVING = Peer("-MoveObjects", "tenure", options="-XX:-MoveObjects")
 CMS = Peer("CMS", "tenure", options="-XX:+UseConcMarkSweepGC")
@@ -53,7 +63,7 @@ MALLOC = Peer("tn_malloc", "tenure-malloc")
 MODES = {NO_MOVING: 2.5, MALLOC: 1.5}
 
 # Not inherited, so that a collector's defaults really are its defaults.
-TUNING_PREFIXES = ("TENURE_", "GC_", "JAVA_TOOL_", "JDK_JAVA_", "_JAVA_")
+TUNING_PREFIXES = ("TENURE_", "GC_", "MIMALLOC_", "JAVA_TOOL_", "JDK_JAVA_", "_JAVA_")
 
 VARIANTS = [
     Row(f"threads-{count}-no-tlab", f"threads-{count}", "-XX:-UseTLAB")
@@ -66,6 +76,12 @@ def all_rows() -> list[Row]:
     names = [source.stem for source in (ROOT / "benches/workloads").glob("*.c")]
     names.sort(key=lambda name: re.sub(r"\d+", lambda run: run[0].zfill(9), name))
     return [Row(name, name) for name in names] + VARIANTS
+
+
+def held_out_rows() -> list[Row]:
+    """Workloads that the collector is not tuned on. They count toward no target."""
+    sources = sorted((ROOT / "benches/held-out").glob("*.c"))
+    return [Row(source.stem, f"held-out-{source.stem}") for source in sources]
 
 
 def scheme_programs() -> list[Path]:

@@ -35,6 +35,7 @@ static void put(mutator *self, table *cache, uint64_t key, record *value) {
     size_t bucket = (mix(0, key) >> 32) * LENGTH(cache) >> 32;
     for (entry *found = cache->at[bucket]; found; found = found->next) {
         if (found->key != key) continue;
+        FREE(found->value);
         STORE(self, found, value, value);
         return;
     }
@@ -60,5 +61,6 @@ uint64_t run_workload(mutator *self) {
         tick_every(1024, bucket);
     }
     KEEP_ALIVE(cache);
+    LEAVE_TO_EXIT(cache);
     return checksum;
 }

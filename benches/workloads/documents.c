@@ -40,7 +40,7 @@ static element *new_element(mutator *self, int depth, uint64_t *random) {
     elements *children = NULL;
     if (depth > 0) {
         size_t count = 1 + random_below(random, MAX_CHILDREN);
-        children = NEW_ARRAY(self, elements, count);
+        children = NEW_ARRAY_TO_FILL(self, elements, count);
         for (size_t i = 0; i < count; i++)
             STORE(self, children, at[i], new_element(self, depth - 1, random));
         KEEP_ALIVE(children);
@@ -51,6 +51,14 @@ static element *new_element(mutator *self, int depth, uint64_t *random) {
     made->children = children;
     made->id = random_bits(random);
     return made;
+}
+
+static void free_element(element *tree) {
+    for (size_t i = 0; tree->children && i < LENGTH(tree->children); i++)
+        free_element(tree->children->at[i]);
+    FREE(tree->children);
+    FREE(tree->content);
+    FREE(tree);
 }
 
 static uint64_t mix_element(uint64_t checksum, const element *tree) {
@@ -67,6 +75,7 @@ uint64_t run_workload(mutator *self) {
     uint64_t random = 1, checksum = 0;
     for (size_t step = 0; step < steps; step++) {
         size_t place = step < count ? step : random_below(&random, count);
+        if (BY_HAND && pool->at[place]) free_element(pool->at[place]);
         STORE(self, pool, at[place], new_element(self, MAX_DEPTH, &random));
         tick_every(8, step);
     }
@@ -75,5 +84,6 @@ uint64_t run_workload(mutator *self) {
         tick_every(8, i);
     }
     KEEP_ALIVE(pool);
+    LEAVE_TO_EXIT(pool);
     return checksum;
 }

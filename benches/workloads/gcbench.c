@@ -38,14 +38,16 @@ static node *build_top_down(mutator *self, int depth) {
 static void build_and_drop(mutator *self, node *(*build)(mutator *, int), int depth, size_t nodes) {
     size_t trees = nodes / nodes_at_depth(depth);
     for (size_t i = 0; i < trees; i++) {
-        build(self, depth);
+        node *tree = build(self, depth);
+        if (BY_HAND) free_tree(tree);
         tick_between_trees(depth, i);
     }
 }
 
 static uint64_t run_round(mutator *self) {
     int max_depth = scaled_depth(MAX_DEPTH), stretch_depth = max_depth + 2;
-    build_bottom_up(self, stretch_depth);
+    node *stretch = build_bottom_up(self, stretch_depth);
+    if (BY_HAND) free_tree(stretch);
 
     node *long_lived = build_top_down(self, max_depth);
     doubles *array = NEW_ARRAY(self, doubles, scaled(ARRAY_LENGTH));
@@ -63,6 +65,8 @@ static uint64_t run_round(mutator *self) {
     uint64_t checksum = count_nodes(long_lived);
     for (size_t i = 0; i < filled; i += 1000)
         checksum = mix(checksum, (uint64_t)(array->at[i] * 1e15));
+    if (BY_HAND) free_tree(long_lived);
+    FREE(array);
     return checksum;
 }
 

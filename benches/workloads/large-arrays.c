@@ -32,12 +32,18 @@ static numbers *new_numbers(mutator *self, size_t length, uint64_t first) {
 
 static vector *new_boxes(mutator *self, size_t length, uint64_t first) {
     box *filler = new_box(self, first);
-    vector *made = NEW_ARRAY(self, vector, length);
+    vector *made = NEW_ARRAY_TO_FILL(self, vector, length);
     for (size_t i = 0; i < length; tick())
         for (size_t end = chunk_end(i, length); i < end; i++) made->at[i] = filler;
     for (size_t i = 0; i < length; i += STRIDE) STORE(self, made, at[i], new_box(self, first + i));
     KEEP_ALIVE(made);
     return made;
+}
+
+static void free_boxes(vector *boxes) {
+    for (size_t i = 0; i < LENGTH(boxes); i += STRIDE) FREE(boxes->at[i]);
+    FREE(boxes->at[1]); /* The filler. */
+    FREE(boxes);
 }
 
 static uint64_t mix_pair(uint64_t checksum, const numbers *plain, const vector *boxes) {
@@ -54,6 +60,8 @@ uint64_t run_workload(mutator *self) {
     for (size_t step = 0; step < steps; step++) {
         size_t place = step < pairs ? step : random_below(&random, pairs);
         size_t length = random_size(&random, MIN_LENGTH, DOUBLINGS);
+        FREE(plain->at[place]);
+        if (BY_HAND && boxed->at[place]) free_boxes(boxed->at[place]);
         STORE(self, plain, at[place], new_numbers(self, length, step));
         STORE(self, boxed, at[place], new_boxes(self, length, step));
     }
@@ -63,5 +71,7 @@ uint64_t run_workload(mutator *self) {
     }
     KEEP_ALIVE(plain);
     KEEP_ALIVE(boxed);
+    LEAVE_TO_EXIT(plain);
+    LEAVE_TO_EXIT(boxed);
     return checksum;
 }

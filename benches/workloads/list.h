@@ -26,3 +26,11 @@ static inline uint64_t list_sum(const cell *list) {
     for (; list; list = list->tail) sum += list->head->value;
     return sum;
 }
+
+static inline void free_list(cell *list, bool owns_boxes) {
+    for (cell *tail; list; list = tail) {
+        tail = list->tail;
+        if (owns_boxes) FREE(list->head);
+        FREE(list);
+    }
+}

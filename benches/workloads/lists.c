@@ -23,7 +23,12 @@ uint64_t run_workload(mutator *self) {
     uint64_t checksum = 0;
     for (size_t i = 0, lists = scaled(LISTS); i < lists; i++) {
         cell *range = list_range(self, i, LIST_LENGTH);
-        checksum = mix(checksum, list_sum(reversed_odds(self, reversed_squares(self, range))));
+        cell *squares = reversed_squares(self, range);
+        if (BY_HAND) free_list(range, true);
+        cell *odds = reversed_odds(self, squares);
+        checksum = mix(checksum, list_sum(odds));
+        if (BY_HAND) free_list(odds, false);
+        if (BY_HAND) free_list(squares, true);
         tick_every(4, i);
     }
     return checksum;

@@ -22,6 +22,7 @@ uint64_t run_workload(mutator *self) {
     size_t window = scaled(WINDOW), messages = scaled(MESSAGES);
     ring *latest = NEW_ARRAY(self, ring, window);
     for (size_t i = 0; i < messages; i++) {
+        FREE(latest->at[i % window]);
         message *received = NEW(self, message);
         memset(received->bytes, (int)(i % 251), MESSAGE_BYTES);
         STORE(self, latest, at[i % window], received);
@@ -34,5 +35,6 @@ uint64_t run_workload(mutator *self) {
         tick_every(1024, i);
     }
     KEEP_ALIVE(latest);
+    LEAVE_TO_EXIT(latest);
     return checksum;
 }

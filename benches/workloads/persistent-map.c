@@ -8,9 +8,42 @@ typedef struct map {
     OBJECT_HEADER;
     const struct map *left, *right;
     uint64_t value;
-    uint32_t key, height;
+    uint32_t key;
+#if BY_HAND
+    uint16_t height, other_owners; /* In each version a node has one parent at most. */
+#else
+    uint32_t height;
+#endif
 } map;
 LAYOUT(map, offsetof(map, left), offsetof(map, right));
+
+/* By hand, references are counted. A function takes over its `left` and `right`, borrows its other
+ * arguments, and gives its result to the caller. */
+#if BY_HAND
+static const map *share(const map *tree) {
+    if (tree) ((map *)tree)->other_owners++;
+    return tree;
+}
+
+static void release(const map *tree) {
+    for (const map *right; tree && ((map *)tree)->other_owners-- == 0; tree = right) {
+        release(tree->left);
+        right = tree->right;
+        FREE(tree);
+    }
+}
+
+static const map *replace(const map *old, const map *made) {
+    release(old);
+    return made;
+}
+
+#define SHARE share
+#define REPLACE replace
+#else
+#define SHARE(tree) (tree)
+#define REPLACE(old, made) (made)
+#endif
 
 static uint32_t height(const map *tree) { return tree ? tree->height : 0; }
 
@@ -35,29 +68,33 @@ static const map *balance(mutator *self, const map *left, const map *entry, cons
     if (height(left) > height(right) + 1) {
         const map *inner = left->right;
         if (height(left->left) >= height(inner))
-            return join(self, left->left, left, join(self, inner, entry, right));
-        const map *lower = join(self, left->left, left, inner->left);
-        return join(self, lower, inner, join(self, inner->right, entry, right));
+            return REPLACE(left, join(self, SHARE(left->left), left,
+                                      join(self, SHARE(inner), entry, right)));
+        const map *lower = join(self, SHARE(left->left), left, SHARE(inner->left));
+        return REPLACE(left,
+                       join(self, lower, inner, join(self, SHARE(inner->right), entry, right)));
     }
     if (height(right) > height(left) + 1) {
         const map *inner = right->left;
         if (height(right->right) >= height(inner))
-            return join(self, join(self, left, entry, inner), right, right->right);
-        const map *lower = join(self, left, entry, inner->left);
-        return join(self, lower, inner, join(self, inner->right, right, right->right));
+            return REPLACE(right, join(self, join(self, left, entry, SHARE(inner)), right,
+                                       SHARE(right->right)));
+        const map *lower = join(self, left, entry, SHARE(inner->left));
+        return REPLACE(right, join(self, lower, inner,
+                                   join(self, SHARE(inner->right), right, SHARE(right->right))));
     }
     return join(self, left, entry, right);
 }
 
 static const map *put(mutator *self, const map *tree, uint32_t key, uint64_t value) {
     if (!tree) return new_node(self, NULL, key, value, NULL);
-    if (key == tree->key) return new_node(self, tree->left, key, value, tree->right);
+    if (key == tree->key) return new_node(self, SHARE(tree->left), key, value, SHARE(tree->right));
     if (key < tree->key) {
         const map *left = put(self, tree->left, key, value);
-        return balance(self, left, tree, tree->right);
+        return balance(self, left, tree, SHARE(tree->right));
     }
     const map *right = put(self, tree->right, key, value);
-    return balance(self, tree->left, tree, right);
+    return balance(self, SHARE(tree->left), tree, right);
 }
 
 static uint64_t mix_map(uint64_t checksum, const map *tree) {
@@ -72,12 +109,16 @@ uint64_t run_workload(mutator *self) {
     const map *current = NULL, *snapshots[SNAPSHOTS] = {NULL};
     uint64_t random = 1;
     for (size_t i = 0, keys = scaled(KEYS), updates = scaled(UPDATES); i < updates; i++) {
-        current = put(self, current, (uint32_t)random_below(&random, keys), i);
-        if (i % UPDATES_PER_SNAPSHOT == 0)
-            snapshots[i / UPDATES_PER_SNAPSHOT % SNAPSHOTS] = current;
+        current = REPLACE(current, put(self, current, (uint32_t)random_below(&random, keys), i));
+        if (i % UPDATES_PER_SNAPSHOT == 0) {
+            size_t oldest = i / UPDATES_PER_SNAPSHOT % SNAPSHOTS;
+            snapshots[oldest] = REPLACE(snapshots[oldest], SHARE(current));
+        }
         tick_every(128, i);
     }
     uint64_t checksum = mix_map(0, current);
     for (int i = 0; i < SNAPSHOTS; i++) checksum = mix_map(checksum, snapshots[i]);
+    LEAVE_TO_EXIT(current);
+    for (int i = 0; BY_HAND && i < SNAPSHOTS; i++) LEAVE_TO_EXIT(snapshots[i]);
     return checksum;
 }

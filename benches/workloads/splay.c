@@ -105,11 +105,32 @@ static node *insert_random(mutator *self, node *root, uint64_t *random) {
     return added;
 }
 
+static void free_payload(payload *value, int depth) {
+    if (depth > 0) {
+        free_payload(value->first, depth - 1);
+        free_payload(value->second, depth - 1);
+    } else {
+        FREE(value->first);
+        FREE(value->second);
+    }
+    FREE(value);
+}
+
+static void free_node(node *removed) {
+    free_payload(removed->value, PAYLOAD_DEPTH);
+    FREE(removed);
+}
+
 /* Removes the greatest key below the root's, or the root's if it is the least. */
 static node *remove_predecessor(mutator *self, node *root) {
-    if (!root->child[LESS]) return root->child[GREATER];
+    if (!root->child[LESS]) {
+        node *rest = root->child[GREATER];
+        if (BY_HAND) free_node(root);
+        return rest;
+    }
     node *predecessor = splay(self, root->child[LESS], root->key);
     STORE(self, root, child[LESS], predecessor->child[LESS]);
+    if (BY_HAND) free_node(predecessor);
     return root;
 }
 
@@ -139,5 +160,6 @@ uint64_t run_workload(mutator *self) {
         if (step >= size) root = remove_predecessor(self, root);
         tick_every(16, step);
     }
+    LEAVE_TO_EXIT(root);
     return mix_tree(0, root);
 }

@@ -17,10 +17,13 @@ static uint64_t run_task(mutator *self, size_t task) {
     for (size_t i = 0, count = scaled(LISTS_PER_TASK); i < count; i++) {
         size_t oldest = i % KEPT_LISTS;
         checksum = mix(checksum, list_sum(kept->at[oldest]));
+        if (BY_HAND) free_list(kept->at[oldest], true);
         STORE(self, kept, at[oldest], list_range(self, task + i, LIST_LENGTH));
         tick_every(128, i);
     }
     KEEP_ALIVE(kept);
+    for (size_t i = 0; BY_HAND && i < KEPT_LISTS; i++) free_list(kept->at[i], true);
+    FREE(kept);
     return checksum;
 }
 

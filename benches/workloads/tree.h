@@ -27,3 +27,11 @@ static size_t count_nodes(const node *tree) {
     if (count == TICK_NODES) tick();
     return count;
 }
+
+static void free_tree(node *tree) {
+    if (tree->left) {
+        free_tree(tree->left);
+        free_tree(tree->right);
+    }
+    FREE(tree);
+}

@@ -1,0 +1,3 @@
+/* bench.h on a bare bump pointer: the least that allocation can cost. */
+#define HEADER_BYTES 0
+#include "parts/ring.h"
