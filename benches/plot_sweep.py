@@ -1,6 +1,7 @@
 """Draws the figures that sweep.py saved: plot_sweep.py FIGURES.json PLOT.svg"""
 
 import json
+import math
 import sys
 from pathlib import Path
 from typing import TypedDict
@@ -21,57 +22,53 @@ class Panel(TypedDict):
 STYLES = [
     ("#0072b2", "o", 2.6),
     ("#56b4e9", "o", 1.8),
-    ("#555555", "s", 1.2),
+    ("#333333", "s", 1.2),
     ("#e69f00", "^", 1.2),
     ("#d55e00", "v", 1.2),
     ("#cc79a7", "D", 1.2),
 ]
+GREY = "#555555"
+
+
+def draw_failures(axes: Axes, panel: Panel, slowest: float) -> None:
+    """Stacks a cross for each, in a band above the times."""
+    top = floor = 1.06 * slowest
+    for place, factor in enumerate(panel["factors"]):
+        height = floor
+        for line, (colour, _, _) in zip(panel["lines"].values(), STYLES):
+            if isinstance(line[place], str):
+                height += 0.05 * slowest
+                axes.plot(factor, height, "x", color=colour, ms=5, mew=1.6)
+                top = max(top, height + 0.05 * slowest)
+    axes.set_ylim(0, floor)
+    if top > floor:
+        axes.set_yticks([tick for tick in axes.get_yticks() if tick < floor])
+        axes.set_ylim(0, top)
+        axes.axhspan(floor, top, color="#f2f2f2", linewidth=0)
+        note, right = "out of memory or time", panel["factors"][-1]
+        axes.text(right, (floor + top) / 2, note, ha="right", va="center", color=GREY)
 
 
 def draw(axes: Axes, panel: Panel) -> None:
-    factors, lines = panel["factors"], panel["lines"]
-    times = [
-        each for line in lines.values() for each in line if not isinstance(each, str)
-    ]
-    slowest = max(times, default=1)
-    failed: dict[float, list[str]] = {factor: [] for factor in factors}
-    for (label, line), (colour, marker, width) in zip(lines.items(), STYLES):
-        seconds = [float("nan") if isinstance(each, str) else each for each in line]
+    factors, times = panel["factors"], []
+    for (label, line), (colour, marker, width) in zip(panel["lines"].items(), STYLES):
+        seconds = [math.nan if isinstance(each, str) else each for each in line]
         axes.plot(
             factors,
             seconds,
+            f"{marker}-",
             label=label,
             color=colour,
-            marker=marker,
-            markersize=4,
-            linewidth=width,
+            ms=4,
+            lw=width,
             zorder=2 + width,
         )
-        for factor, each in zip(factors, line):
-            if isinstance(each, str):
-                failed[factor].append(colour)
-    for factor, colours in failed.items():
-        for place, colour in enumerate(colours):
-            height = slowest * (1.1 + 0.05 * place)
-            axes.plot(
-                factor, height, "x", color=colour, markersize=5, markeredgewidth=1.6
-            )
-    if any(failed.values()):
-        axes.axhline(1.05 * slowest, color="#999999", linewidth=0.6, linestyle=":")
-        axes.text(
-            factors[-1],
-            1.1 * slowest,
-            "× out of memory or time",
-            ha="right",
-            va="center",
-            color="#555555",
-            fontsize=8,
-        )
+        times += [each for each in seconds if not math.isnan(each)]
+    draw_failures(axes, panel, max(times, default=1))
     axes.set_title(panel["title"])
     axes.set_xscale("log")
-    axes.set_xticks(factors, [f"{factor:g}×" for factor in factors])
+    axes.set_xticks(factors, [f"{factor:g}" for factor in factors])
     axes.minorticks_off()
-    axes.set_ylim(0, slowest * (1.12 + 0.05 * max(map(len, failed.values()))))
     axes.grid(axis="y", color="#e8e8e8")
     axes.spines[["top", "right"]].set_visible(False)
 
@@ -79,7 +76,12 @@ def draw(axes: Axes, panel: Panel) -> None:
 def main(figures: str, plot: str) -> None:
     # Text stays text, and neither a date nor random names go into the file.
     matplotlib.rcParams.update(
-        {"svg.fonttype": "none", "svg.hashsalt": "heap-sweep", "font.size": 9}
+        {
+            "svg.fonttype": "none",
+            "svg.hashsalt": "heap-sweep",
+            "font.size": 9,
+            "font.sans-serif": ["DejaVu Sans"],
+        }
     )
     panels: list[Panel] = json.loads(Path(figures).read_text())
     figure = Figure(figsize=(9.6, 3.6), layout="constrained")

@@ -20,8 +20,8 @@ from measure import (
 from suite import BOEHM, G1, MIB, ROOT, TENURE, Peer
 
 FACTORS = [1.3, 1.5, 2, 3, 5]
-# With their scales. The cache is halved to keep the sweep short.
-WORKLOADS = {"binary-trees": 1, "splay": 1, "cache": 0.5}
+# With their scales. Two are halved to keep the sweep short.
+WORKLOADS = {"binary-trees": 1, "splay": 0.5, "cache": 0.5}
 TIMEOUT_SECONDS = 8
 # Tenure's log rounds down to a MiB, and no JVM starts in less than a few.
 LEAST_LIVE_MIB = 4

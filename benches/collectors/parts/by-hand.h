@@ -1,7 +1,5 @@
 /* Objects from malloc, with no headers. The includer defines MALLOC(bytes), CALLOC(count, bytes),
  * FREE and LEAVE_TO_EXIT. */
-#include <string.h>
-
 #include "cpp/no-collector.h"
 
 #define BY_HAND true
@@ -11,12 +9,16 @@ static inline void *checked(void *block) {
     return block;
 }
 
-/* The compiler drops the zeroing of a struct's fields where the workload goes on to set them. */
+typedef uintptr_t __attribute__((may_alias)) any_word;
+
+/* A struct is zeroed word by word, so that the compiler drops those that the workload sets. */
 static inline void *allocate(mutator *self, size_t bytes, bool is_plain) {
     (void)self;
     if (is_plain) return checked(MALLOC(bytes));
-    return __builtin_constant_p(bytes) ? memset(checked(MALLOC(bytes)), 0, bytes)
-                                       : checked(CALLOC(1, bytes));
+    if (!__builtin_constant_p(bytes) || bytes > 128) return checked(CALLOC(1, bytes));
+    any_word *words = checked(MALLOC(bytes));
+    _Pragma("GCC unroll 16") for (size_t i = 0; i < bytes / sizeof *words; i++) words[i] = 0;
+    return words;
 }
 
 #include "blocks.h"

@@ -1,5 +1,6 @@
-/* Bumps a pointer round a ring and overwrites what was there, so it suits only one thread whose
- * objects all die young. The includer defines HEADER_BYTES. */
+/* Bumps a pointer round a ring and overwrites what was there, and zeroes nothing. So it suits
+ * only one thread that sets every field, and whose objects all die young. The includer defines
+ * HEADER_BYTES. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -35,6 +36,7 @@ static inline void mutator_wait(mutator *self, void *(*wait)(void *), void *argu
 }
 
 static inline void *allocate(mutator *self, size_t bytes, bool is_plain) {
+    (void)is_plain;
     size_t size = (HEADER_BYTES + bytes + 7) & ~(size_t)7;
     char *start = self->top;
     if (__builtin_expect((uintptr_t)start + size > (uintptr_t)self->end, 0)) {
@@ -43,7 +45,7 @@ static inline void *allocate(mutator *self, size_t bytes, bool is_plain) {
     }
     self->top = start + size;
     if (HEADER_BYTES) *(uint64_t *)start = size;
-    return is_plain ? start + HEADER_BYTES : memset(start + HEADER_BYTES, 0, bytes);
+    return start + HEADER_BYTES;
 }
 
 #include "blocks.h"
