@@ -314,7 +314,11 @@ impl Mutator {
         self.retire_tlab();
         self.shade_reported();
         self.free_blocks.iter().for_each(|list| list.set(0));
-        self.space().remembered.lock().unwrap().append(&mut self.remembered.borrow_mut());
+        self.space()
+            .remembered
+            .lock()
+            .unwrap()
+            .append(self.space(), &mut self.remembered.borrow_mut());
     }
 
     #[inline(always)]

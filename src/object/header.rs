@@ -93,6 +93,27 @@ impl HeaderWord {
         self.0 & (FORWARDED | OLD | KEPT) == 0
     }
 
+    /// Whether it is neither hashed nor awaited.
+    #[inline(always)]
+    pub fn is_plain(self) -> bool {
+        self.0 & (HASHED | AWAITED) == 0
+    }
+
+    #[inline(always)]
+    pub fn has_flags(self, flags: Self) -> bool {
+        self.0 & flags.0 == flags.0
+    }
+
+    #[inline(always)]
+    pub fn with_flags(self, flags: Self) -> Self {
+        Self(self.0 | flags.0)
+    }
+
+    /// No longer awaited.
+    pub fn reached(self) -> Self {
+        Self(self.0 & !AWAITED)
+    }
+
     pub fn host_bits(self) -> u16 {
         (self.0 >> 16) as u16
     }

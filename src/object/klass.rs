@@ -10,6 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// An `inline_size` that fits no allocation buffer.
 const NEVER_INLINE: usize = 1 << 62;
 
+/// The largest `simple` object. It is small enough to be copied.
+const SIMPLE_BYTES: usize = 16 << 10;
+
 /// A type. The fields are the frozen prefix that inline allocation reads; never write them.
 #[repr(C)]
 pub struct KlassPrefix {
@@ -38,7 +41,7 @@ impl KlassPrefix {
 pub enum Shape {
     /// `ref_words` has them all, if there are any.
     Mask,
-    /// `ref_words`, and then every word of the elements.
+    /// `ref_words` for the fixed part, and then every word of the elements.
     Vector,
     /// A block in which any word may be a pointer.
     Ambiguous,
@@ -49,12 +52,14 @@ pub enum Shape {
 #[repr(C, align(64))]
 pub struct Klass {
     pub prefix: KlassPrefix,
-    /// Bit `63 - n` is set if word `n` is a reference. Not used for `Shape::General`.
+    /// Bit `n` is set if word `n` is a reference, in an object that is long enough to have it.
     pub(super) ref_words: u64,
+    /// The size of an object, if it is no array and is `simple`; otherwise 0.
+    pub(super) simple_size: u16,
+    /// An array with fewer elements than this is `simple`.
+    pub(super) simple_length: u16,
     pub shape: Shape,
     pub has_trace_callback: bool,
-    /// Whether calls of the callback may overlap.
-    pub parallel_trace: bool,
     /// Whether the address must be a multiple of 16.
     pub aligned: bool,
     pub immovable: bool,
@@ -89,9 +94,15 @@ impl Klass {
             count if regular && count * WORD == element.size => Shape::Vector,
             _ => Shape::General,
         };
-        let ref_words = match shape {
-            Shape::General => 0,
-            _ => fixed.fields.iter().map(|field| 1 << (63 - field.offset / WORD)).sum(),
+        let starts = (fixed.size..64 * WORD).step_by(element.size.max(WORD));
+        let in_elements =
+            starts.flat_map(|start| element.fields.iter().map(move |field| start + field.offset));
+        let offsets = fixed.fields.iter().map(|field| field.offset).chain(in_elements);
+        let ref_words = offsets.filter(|&offset| offset < 64 * WORD).map(|at| 1 << (at / WORD));
+        let simple_bytes = match shape {
+            Shape::Mask => SIMPLE_BYTES,
+            Shape::Vector | Shape::General if regular => 64 * WORD,
+            _ => 0,
         };
         let size = fixed.size.next_multiple_of(WORD);
         let inline = !layout.aligned && size <= inline_limit;
@@ -107,10 +118,13 @@ impl Klass {
         };
         Self {
             prefix,
-            ref_words,
+            ref_words: ref_words.sum(),
+            simple_size: if element.size == 0 && size <= simple_bytes { size as u16 } else { 0 },
+            simple_length: (simple_bytes.checked_sub(fixed.size))
+                .and_then(|room| room.checked_div(element.size))
+                .map_or(0, |most| most as u16 + 1),
             shape,
             has_trace_callback: layout.trace.is_some(),
-            parallel_trace: layout.parallel_trace,
             aligned: layout.aligned,
             immovable: layout.immovable,
             is_builtin: layout.builtin.is_some(),
@@ -190,6 +204,11 @@ impl Klass {
             0
         };
         self.header_size()..(fixed + elements * element) / WORD * WORD
+    }
+
+    /// Whether calls of the trace callback may overlap.
+    pub fn traces_in_parallel(&self) -> bool {
+        self.layout.parallel_trace
     }
 
     pub fn has_plain_elements(&self) -> bool {

@@ -18,7 +18,7 @@ pub use klass::{Klass, KlassPrefix, Shape};
 pub use klass_table::{Feature, KlassTable, Klasses};
 pub use layout::{KlassDesc, Layout, MAX_OBJECT_SIZE, TaggedSlot};
 pub use reference::{ObjectRef, Slot, Span};
-pub use scan::Run;
+pub use scan::{Run, SLICE_BYTES};
 pub use strength::{Reference, Strength};
 pub use visitor::{SlotVisitor, Visitor};
 

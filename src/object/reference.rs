@@ -142,11 +142,15 @@ impl ObjectRef {
                 copy(WORD, bytes);
                 copy(size - bytes, bytes);
             };
-            match size {
-                24..=40 => copy_ends(16),
-                16 => copy(WORD, WORD),
-                41..=72 => copy_ends(32),
-                _ => copy(WORD, size - WORD),
+            if size <= 24 {
+                copy(size - WORD, WORD);
+                copy(size / 16 * WORD, WORD);
+            } else if size <= 40 {
+                copy_ends(16)
+            } else if size <= 72 {
+                copy_ends(32)
+            } else {
+                copy(WORD, size - WORD)
             }
         }
         ObjectRef(to.start)

@@ -2,10 +2,13 @@
 
 use super::layout::{Field, Layout, Part};
 use super::{Klass, ObjectRef, Shape, Slot, SlotVisitor, Visitor, WORD};
+use crate::os::prefetch;
 use std::ops::Range;
 
 /// The slots of a vector that are tested for being all the same at once.
 const RUN: usize = 16;
+/// The bytes of a large object that a tracer scans at once.
+pub const SLICE_BYTES: usize = 8 << 10;
 
 /// Adjacent slots that all held `word` when they were read.
 #[derive(Clone, Copy)]
@@ -27,16 +30,42 @@ impl Run {
     }
 }
 
-impl Klass {
-    /// Visits the references of a `Shape::Mask` object, last first, so that a stack gives them
-    /// back in order.
+/// Bit `n` is set if word `n` of an object is a reference.
+#[derive(Clone, Copy)]
+pub struct Mask(u64);
+
+impl Mask {
     #[inline(always)]
-    pub fn each_masked_slot(&self, object: ObjectRef, mut visit: impl FnMut(Slot)) {
-        let mut words = self.ref_words;
-        while words != 0 {
-            visit(object.slot((63 - words.trailing_zeros() as usize) * WORD));
-            words &= words - 1;
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    #[inline(always)]
+    pub fn each_slot(mut self, object: ObjectRef, mut visit: impl FnMut(Slot)) {
+        while self.0 != 0 {
+            visit(object.slot(self.0.trailing_zeros() as usize * WORD));
+            self.0 &= self.0 - 1;
         }
+    }
+}
+
+impl Klass {
+    /// The size, without a hash, and the references of an object that is small and regular.
+    #[inline(always)]
+    pub fn simple(&self, object: ObjectRef) -> Option<(usize, Mask)> {
+        if self.simple_size != 0 {
+            return Some((self.simple_size.into(), Mask(self.ref_words)));
+        }
+        if self.simple_length == 0 || object.length() >= self.simple_length.into() {
+            return None;
+        }
+        let size = self.size(object.length());
+        Some((size, self.mask_within(size)))
+    }
+
+    #[inline(always)]
+    fn mask_within(&self, bytes: usize) -> Mask {
+        Mask(self.ref_words & u64::MAX >> 64_usize.saturating_sub(bytes / WORD))
     }
 
     /// Visits the slots that hold references now, among those whose offsets are in `offsets`. The
@@ -104,6 +133,9 @@ impl Klass {
             let mut end = end;
             while end > first {
                 let start = end.saturating_sub(RUN).max(first);
+                [0, RUN / 2]
+                    .iter()
+                    .for_each(|at| prefetch(slot(start + at).address() + SLICE_BYTES));
                 // A new array is mostly zero, or whatever it was filled with.
                 let value = slot(start).load();
                 let differences =
@@ -118,7 +150,7 @@ impl Klass {
                 end = start;
             }
         }
-        self.each_masked_slot(object, |slot| {
+        self.mask_within(fixed_size).each_slot(object, |slot| {
             if offsets.contains(&(slot.address() - object.address())) {
                 visit(Run::of(slot));
             }

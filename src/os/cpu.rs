@@ -121,3 +121,15 @@ pub fn prefetch(address: usize) {
         asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }
+
+/// As `prefetch`, and takes the line from other processors, so that a write need not wait for that.
+#[inline(always)]
+pub fn prefetch_to_write(address: usize) {
+    // SAFETY: as for `prefetch`. A processor without this instruction skips it.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}

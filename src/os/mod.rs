@@ -13,7 +13,9 @@ mod stack;
 mod thread;
 
 pub use clock::{calendar_text, cpu_times, since_epoch};
-pub use cpu::{call_with_saved_registers, prefetch, thread_pointer, with_saved_registers};
+pub use cpu::{
+    call_with_saved_registers, prefetch, prefetch_to_write, thread_pointer, with_saved_registers,
+};
 pub use files::{claim, write_without_signals};
 pub use limits::{address_limit, cpu_count, memory_limit, secure_env};
 pub use memory::{HUGE_PAGE, Mapping, page_size, populate};

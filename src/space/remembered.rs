@@ -1,25 +1,48 @@
 //! The remembered set: where old objects may point to young ones.
 //!
 //! 1. A card is 64 slots, and `Space::cards` has a bit for each. The first store to a slot of a
-//!    watched object sets its bit, whatever the value; later stores see the bit inline.
+//!    watched object logs it, whatever the value; once its bit is set, stores see that inline.
 //! 2. Whoever sets a card's first bit lists the card, so no card is listed twice, and the lists
 //!    are bounded by the size of the heap.
-//! 3. An object can be listed whole instead. It is then not watched, and its stores cost nothing.
+//! 3. Bits are set in batches. One at a time, each would hold up the host's own cache misses.
+//! 4. An object can be listed whole instead. It is then not watched, and its stores cost nothing.
 
 use super::{Bitmap, CARD, Space};
 use crate::object::ObjectRef;
+use crate::os::prefetch_to_write;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+
+const BATCH: usize = 128;
 
 #[derive(Default)]
 pub struct Remembered {
     pub cards: Vec<usize>,
     pub objects: Vec<ObjectRef>,
+    /// Slots whose bits have yet to be set.
+    pending: Vec<usize>,
 }
 
 impl Remembered {
     #[inline(always)]
     pub fn log_slot(&mut self, space: &Space, slot: usize) {
-        self.log_slots(space, slot / CARD * CARD, Bitmap::bit(slot));
+        self.pending.push(slot);
+        if self.pending.len() == BATCH {
+            self.flush(space);
+        }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self, space: &Space) {
+        self.pending.iter().for_each(|&slot| prefetch_to_write(space.cards.address_of_word(slot)));
+        for slots in self.pending.chunk_by(|one, other| one / CARD == other / CARD) {
+            let card = slots[0] / CARD * CARD;
+            let bits = slots.iter().fold(0, |bits, &slot| bits | Bitmap::bit(slot));
+            let was_listed = space.cards.word(card).fetch_or(bits, AcqRel) != 0;
+            // With no branch, since there is no telling which.
+            self.cards.push(card);
+            self.cards.truncate(self.cards.len() - usize::from(was_listed));
+        }
+        self.pending.clear();
     }
 
     #[inline(always)]
@@ -49,7 +72,8 @@ impl Remembered {
         self.cards.is_empty() && self.objects.is_empty()
     }
 
-    pub fn append(&mut self, other: &mut Self) {
+    pub fn append(&mut self, space: &Space, other: &mut Self) {
+        other.flush(space);
         self.cards.append(&mut other.cards);
         self.objects.append(&mut other.objects);
     }

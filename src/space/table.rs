@@ -52,13 +52,13 @@ impl<T: Sync, const SHIFT: u32> Table<T, SHIFT> {
     /// Where the entry for any `address` would be.
     #[inline(always)]
     pub fn address_of(&self, address: usize) -> usize {
-        self.origin.load(Relaxed).wrapping_add(Self::bytes_for(address))
+        (self.origin.load(Relaxed) as *const T).wrapping_add(address >> SHIFT) as usize
     }
 
     #[inline(always)]
     pub fn at(&self, address: usize) -> &T {
         // SAFETY: the table is committed as far as the heap is, and zero is a valid `T`.
-        unsafe { &*(self.address_of(address) as *const T) }
+        unsafe { &*(self.origin.load(Relaxed) as *const T).wrapping_add(address >> SHIFT) }
     }
 
     /// Trades entries with a table of the same heap, which no other thread is using.

@@ -9,8 +9,7 @@
 //!    with its stack and deque empty, so at zero no work is left.
 
 use super::Workers;
-use crate::object::{Klass, ObjectRef, Reference};
-use crate::os::prefetch;
+use crate::object::{Klass, ObjectRef, Reference, SLICE_BYTES};
 use crate::space::{REGION_SIZE, Space};
 use crossbeam_deque::Worker as Deque;
 use crossbeam_utils::Backoff;
@@ -29,8 +28,8 @@ const WORTH_SHARING: usize = 4;
 const BULK_COST: usize = 64;
 /// The tasks that wait for memory at once.
 const QUEUE: usize = 32;
-/// The bytes of a large object that one task scans.
-const SLICE_BYTES: usize = 8 << 10;
+/// The tasks between looks at the size of the stack.
+const ROUND: usize = 64;
 
 /// An aligned address or a shifted index, with its meaning in the low three bits.
 pub type Task = usize;
@@ -46,6 +45,34 @@ pub const SHADED: Task = 6;
 /// A region with tasks in a bitmap. See `Spill`.
 pub const SPILLED: Task = 7;
 
+/// A tracer's stack for one `ROUND`, in a form that stays in registers.
+pub struct Top {
+    bottom: *mut Task,
+    next: *mut Task,
+}
+
+impl Top {
+    /// # Safety
+    /// One task may push at most 64 others.
+    #[inline(always)]
+    pub unsafe fn push(&mut self, task: Task) {
+        // SAFETY: `work` has reserved that many for each task of the round.
+        unsafe {
+            self.next.write(task);
+            self.next = self.next.add(1);
+        }
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Task> {
+        // SAFETY: all from `bottom` to `next` are tasks.
+        (self.next != self.bottom).then(|| unsafe {
+            self.next = self.next.sub(1);
+            self.next.read()
+        })
+    }
+}
+
 pub trait Tracer {
     fn stack(&mut self) -> &mut Vec<Task>;
 
@@ -55,37 +82,46 @@ pub trait Tracer {
     /// Starts loading the memory that `task` will need.
     fn prefetch(&self, task: Task);
 
-    /// `SHARED` is set whenever another tracer may be running.
-    fn work_on<const SHARED: bool>(&mut self, task: Task);
+    /// Does the commonest tasks in the fewest instructions, and returns any other for `work_on`.
+    /// It leaves `stack` alone. `SHARED` is set whenever another tracer may be running.
+    fn work_quickly<const SHARED: bool>(&mut self, task: Task, top: &mut Top) -> Option<Task>;
 
-    /// The same, for a task whose tag is `SLICE` or more.
-    fn work_on_bulk<const SHARED: bool>(&mut self, task: Task);
+    /// Does any task, and says whether it was a slice, a batch or the like.
+    fn work_on<const SHARED: bool>(&mut self, task: Task) -> bool;
 
     /// Does about `quota` tasks, and leaves the rest on the stack. Each waits its turn in a queue,
     /// so that many cache misses are in flight at once.
     #[inline(never)]
     fn work<const SHARED: bool>(&mut self, mut quota: usize) {
         let (mut queue, mut head, mut tail) = ([0; QUEUE], 0, 0);
-        while head < quota {
+        while head < quota && (head != tail || !self.stack().is_empty()) {
             self.shorten_stack();
-            if let Some(task) = self.stack().pop() {
-                self.prefetch(task);
-                queue[tail % QUEUE] = task;
-                tail += 1;
-                if tail - head < QUEUE {
-                    continue;
+            self.stack().reserve(ROUND * 64);
+            let bottom = self.stack().as_mut_ptr();
+            let mut top = Top { bottom, next: bottom.wrapping_add(self.stack().len()) };
+            let end = head + ROUND;
+            let unusual = loop {
+                if let Some(task) = top.pop() {
+                    self.prefetch(task);
+                    queue[tail % QUEUE] = task;
+                    tail += 1;
+                    if tail != head + QUEUE {
+                        continue;
+                    }
+                } else if head == tail {
+                    break None;
                 }
-            } else if head == tail {
-                return;
-            }
-            match queue[head % QUEUE] {
-                task if task & TAG < SLICE => self.work_on::<SHARED>(task),
-                task => {
-                    self.work_on_bulk::<SHARED>(task);
-                    quota = quota.saturating_sub(BULK_COST);
+                let unusual = self.work_quickly::<SHARED>(queue[head % QUEUE], &mut top);
+                head += 1;
+                if unusual.is_some() || head == end {
+                    break unusual;
                 }
+            };
+            // SAFETY: the stack has not moved, and `top` has kept within its capacity.
+            unsafe { self.stack().set_len(top.next.offset_from_unsigned(bottom)) };
+            if unusual.is_some_and(|task| self.work_on::<SHARED>(task)) {
+                quota = quota.saturating_sub(BULK_COST);
             }
-            head += 1;
         }
         self.stack().extend((head..tail).rev().map(|index| queue[index % QUEUE]));
     }
@@ -96,7 +132,7 @@ pub trait Tracer {
 
 /// Starts loading a header and the first fields, which may be in the next cache line.
 #[inline(always)]
-pub fn prefetch_object(address: usize) {
+pub fn prefetch_object(address: usize, prefetch: impl Fn(usize)) {
     prefetch(address);
     prefetch(address + 24);
 }

@@ -4,7 +4,7 @@ use crate::error::without_unwinding;
 use crate::mutator::in_pause;
 use crate::object::ObjectRef;
 use crate::os;
-use crate::space::{Lab, REGION_SIZE, Region, Space};
+use crate::space::{Lab, REGION_SIZE, Space};
 use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 use std::thread::JoinHandle;
@@ -20,16 +20,31 @@ pub(super) struct Scratch {
     pub live_bytes: Vec<u32>,
 }
 
-impl Scratch {
-    pub fn cover(&mut self, space: &Space) {
-        self.live_bytes.resize(space.committed().len() / REGION_SIZE, 0);
+/// A worker's hold on its `Scratch`.
+pub(super) struct Desk<'a> {
+    pub scratch: MutexGuard<'a, Scratch>,
+    /// Where the entry of `live_bytes` for address 0 would be.
+    origin: *mut u32,
+}
+
+impl<'a> Desk<'a> {
+    pub fn new(mut scratch: MutexGuard<'a, Scratch>, space: &Space) -> Self {
+        scratch.live_bytes.resize(space.committed().len() / REGION_SIZE, 0);
+        let first_region = space.reserved().start / REGION_SIZE;
+        Self { origin: scratch.live_bytes.as_mut_ptr().wrapping_sub(first_region), scratch }
     }
 
     /// A large object counts as its first region's worth.
+    ///
+    /// # Safety
+    /// The object's memory must have been committed before `new`.
     #[inline(always)]
-    pub fn count_live(&mut self, space: &Space, object: ObjectRef, size: usize) {
-        let index = Region::containing(object.address()).index(space.reserved().start);
-        self.live_bytes[index] += size.min(REGION_SIZE) as u32;
+    pub unsafe fn count_live(&mut self, object: ObjectRef, size: usize) {
+        // SAFETY: the caller's promise, and nothing resizes the table while this holds it.
+        unsafe {
+            *self.origin.wrapping_add(object.address() / REGION_SIZE) +=
+                size.min(REGION_SIZE) as u32
+        };
     }
 }
 
@@ -119,10 +134,8 @@ impl Workers {
     }
 
     /// Worker `index`'s own state. The leader is worker 0.
-    pub(super) fn scratch(&self, index: usize, space: &Space) -> MutexGuard<'_, Scratch> {
-        let mut scratch = self.all_scratch()[index].lock().unwrap();
-        scratch.cover(space);
-        scratch
+    pub(super) fn scratch(&self, index: usize) -> MutexGuard<'_, Scratch> {
+        self.all_scratch()[index].lock().unwrap()
     }
 
     pub(super) fn each_scratch(&self) -> impl Iterator<Item = MutexGuard<'_, Scratch>> {

@@ -8,8 +8,8 @@
 
 use super::Marked;
 use crate::mutator::Pause;
-use crate::object::{Klass, Klasses, ObjectRef, Reference, Run, Shape, Slot};
-use crate::os::prefetch;
+use crate::object::{HeaderWord, Klass, Klasses, ObjectRef, Reference, Run, Shape, Slot};
+use crate::os::{prefetch, prefetch_to_write};
 use crate::registry::Scope;
 use crate::space::{
     BLOCK_LISTS, Bitmap, Candidate, Decoder, LARGE_OBJECT, REGION_SIZE, Region, Space,
@@ -17,10 +17,10 @@ use crate::space::{
 use crate::trace::Pins;
 use crate::trace::spill::Spill;
 use crate::trace::tasks::{
-    self, CALLBACK, Found, RESCAN, SHADED, SLICE, SPILLED, TAG, Task, Tracer, prefetch_object,
+    self, CALLBACK, Found, RESCAN, SHADED, SLICE, SPILLED, TAG, Task, Top, Tracer, prefetch_object,
 };
 use crate::trace::weak::Leader;
-use crate::trace::workers::Scratch;
+use crate::trace::workers::{Desk, Scratch};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
@@ -58,21 +58,21 @@ pub struct Marker<'a, const GENERAL: bool, const CYCLE: bool> {
     /// The committed addresses when this marker was made. No later object is one that it needs.
     end: usize,
     decoder: Decoder<'a>,
-    has_barriers: bool,
+    /// What a full collection sets in each header.
+    reached: HeaderWord,
     klasses: Klasses<'a>,
     /// An object's address is a task.
     stack: Vec<Task>,
     spill: Spill<true>,
-    scratch: MutexGuard<'a, Scratch>,
+    desk: Desk<'a>,
     marked: Marked,
     found: Found<'a>,
     callbacks: Vec<Task>,
 }
 
 impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
-    pub fn new(context: &'a Context<'a>, mut scratch: MutexGuard<'a, Scratch>) -> Self {
+    pub fn new(context: &'a Context<'a>, scratch: MutexGuard<'a, Scratch>) -> Self {
         let (space, end) = (context.space, context.space.committed().end);
-        scratch.cover(space);
         Self {
             context,
             space,
@@ -83,11 +83,11 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
             } else {
                 space.decoder()
             },
-            has_barriers: space.has_barriers,
+            reached: HeaderWord(0).old(space.has_barriers),
             klasses: space.klasses(),
             stack: Vec::new(),
             spill: Spill::default(),
-            scratch,
+            desk: Desk::new(scratch, space),
             marked: Marked::default(),
             found: Found::default(),
             callbacks: Vec::new(),
@@ -156,28 +156,48 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
         }
     }
 
+    /// Sets the bit for the address of a referent, and returns the object if that is news.
+    #[inline(always)]
+    fn claim<const SHARED: bool>(&mut self, address: usize) -> Option<ObjectRef> {
+        let is_news = (!CYCLE || address < self.end && self.space.is_old_object(address))
+            && self.marks.set::<SHARED>(address);
+        // SAFETY: the address was decoded from a reference.
+        is_news.then(|| unsafe { ObjectRef::at(address) })
+    }
+
+    /// Makes a claimed object old, and counts its bytes.
+    #[inline(always)]
+    fn count(&mut self, object: ObjectRef, header: HeaderWord, size: usize) {
+        if CYCLE {
+            self.marked.bytes += size;
+        } else if !header.has_flags(self.reached) {
+            self.marked.young_bytes += if header.is_old() { 0 } else { size };
+            object.set_mark(header.with_flags(self.reached));
+        }
+        // SAFETY: nothing is claimed beyond `end`.
+        unsafe { self.desk.count_live(object, size) };
+    }
+
     #[inline(always)]
     fn reach(&mut self, object: ObjectRef) {
-        let header = object.header();
+        assert!(object.address() < self.end, "a slot points into the heap, but at no object");
+        let mut header = object.header();
         let klass = self.klasses.of(header);
         let size = object.size(header, klass);
-        // A cycle must leave alone the barrier bit of an object that is logged whole.
-        let reached = header.old(self.has_barriers && !CYCLE);
-        if header != reached {
-            self.marked.young_bytes += if header.is_old() { 0 } else { size };
-            object.set_mark(reached);
-            if header.is_awaited() {
-                self.found.awaited.push(object);
-            }
+        if header.is_awaited() {
+            header = header.reached();
+            object.set_mark(header);
+            self.found.awaited.push(object);
         }
         if klass.owned && klass.see_instance() {
             self.found.klasses.push(klass);
         }
-        self.scratch.count_live(self.space, object, size);
-        if CYCLE {
-            let large =
-                size > LARGE_OBJECT && self.space.regions.kind_at(object.address()).is_large_head();
-            self.marked.bytes += if large { size.next_multiple_of(REGION_SIZE) } else { size };
+        self.count(object, header, size);
+        if CYCLE
+            && size > LARGE_OBJECT
+            && self.space.regions.kind_at(object.address()).is_large_head()
+        {
+            self.marked.bytes += size.next_multiple_of(REGION_SIZE) - size;
         }
         match klass.may_hold_references() {
             true => self.scan(object, klass, size),
@@ -187,8 +207,8 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
 
     #[inline(always)]
     fn scan(&mut self, object: ObjectRef, klass: &Klass, size: usize) {
-        if klass.shape == Shape::Mask {
-            klass.each_masked_slot(object, |slot| self.push(slot.load()));
+        if let Some((_, mask)) = klass.simple(object) {
+            mask.each_slot(object, |slot| self.push(slot.load()));
         } else if GENERAL && klass.shape == Shape::Ambiguous && !klass.is_array() {
             self.scan_words(object.address() + klass.payload_offset()..object.address() + size);
         } else {
@@ -245,36 +265,6 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
             },
         );
     }
-}
-
-impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCLE> {
-    fn stack(&mut self) -> &mut Vec<Task> {
-        &mut self.stack
-    }
-
-    #[inline(always)]
-    fn shorten_stack(&mut self) {
-        self.spill.shorten(self.space, &mut self.stack);
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, task: Task) {
-        prefetch_object(task);
-        prefetch(self.marks.address_of_word(task));
-        if CYCLE {
-            prefetch(self.space.live.address_of_word(task));
-        }
-    }
-
-    #[inline(always)]
-    fn work_on<const SHARED: bool>(&mut self, task: Task) {
-        if (!CYCLE || task < self.end && self.space.is_old_object(task))
-            && self.marks.set::<SHARED>(task)
-        {
-            // SAFETY: the task was made from a reference.
-            self.reach(unsafe { ObjectRef::at(task) });
-        }
-    }
 
     #[inline(never)]
     fn work_on_bulk<const SHARED: bool>(&mut self, task: Task) {
@@ -292,15 +282,74 @@ impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCL
             // If it is unmarked, it will be scanned when it is marked.
             (RESCAN, _) if !self.marks.get(object.address()) => {}
             (RESCAN, _) => self.scan(object, klass, self.klasses.size_of(object)),
-            (SHADED, _) => self.reach(object),
             (CALLBACK, None) => self.callbacks.push(task),
             (CALLBACK, Some(host)) => {
                 let _one_at_a_time =
-                    (SHARED && !klass.parallel_trace).then(|| host.lock().unwrap());
+                    (SHARED && !klass.traces_in_parallel()).then(|| host.lock().unwrap());
                 klass.trace(object, &mut |slot| self.push_unmarked(slot));
             }
             _ => unreachable!("a marker has no other tasks"),
         }
+    }
+}
+
+impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCLE> {
+    fn stack(&mut self) -> &mut Vec<Task> {
+        &mut self.stack
+    }
+
+    #[inline(always)]
+    fn shorten_stack(&mut self) {
+        self.spill.shorten(self.space, &mut self.stack);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, task: Task) {
+        prefetch_object(task, prefetch);
+        prefetch_to_write(self.marks.address_of_word(task));
+        if CYCLE {
+            prefetch(self.space.live.address_of_word(task));
+        }
+    }
+
+    #[inline(always)]
+    fn work_quickly<const SHARED: bool>(&mut self, task: Task, top: &mut Top) -> Option<Task> {
+        if task & TAG != 0 {
+            return Some(task);
+        }
+        let object = self.claim::<SHARED>(task)?;
+        let header = object.header();
+        let klass = self.klasses.of(header);
+        let Some((size, mask)) = klass.simple(object).filter(|_| header.is_plain() && !klass.owned)
+        else {
+            return Some(task | SHADED);
+        };
+        self.count(object, header, size);
+        if size > 64 && mask.is_empty() {
+            self.marked.unread_bytes += size - 64;
+        }
+        mask.each_slot(
+            object,
+            #[inline(always)]
+            |slot| {
+                if let Some(referent) = self.decoder.decode::<GENERAL>(slot.load()) {
+                    // SAFETY: a mask has 64 bits.
+                    unsafe { top.push(referent.address()) };
+                }
+            },
+        );
+        None
+    }
+
+    #[inline(always)]
+    fn work_on<const SHARED: bool>(&mut self, task: Task) -> bool {
+        if task & TAG == SHADED {
+            // SAFETY: the task was made from an object.
+            self.reach(unsafe { ObjectRef::at(task & !TAG) });
+        } else {
+            self.work_on_bulk::<SHARED>(task);
+        }
+        task & TAG != SHADED
     }
 
     fn finish(mut self) {
@@ -318,9 +367,10 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Leader<'a> for Marker<'a, GENER
     }
 
     fn keep(&mut self, slot: Slot) {
-        self.decoder
-            .decode::<GENERAL>(slot.load())
-            .inspect(|object| self.work_on::<false>(object.address()));
+        let referent = self.decoder.decode::<GENERAL>(slot.load());
+        if let Some(object) = referent.and_then(|object| self.claim::<false>(object.address())) {
+            self.reach(object);
+        }
     }
 
     fn take_found(&mut self) -> Found<'a> {

@@ -78,8 +78,7 @@ fn trace<'a, const GENERAL: bool>(
     pins: &Pins,
     soft_cutoff: usize,
 ) -> Vec<usize> {
-    let new_marker =
-        |index| Marker::<GENERAL, false>::new(context, workers.scratch(index, context.space));
+    let new_marker = |index| Marker::<GENERAL, false>::new(context, workers.scratch(index));
     let mut leader = new_marker(0);
     leader.add_roots(pause, pins);
     let soft_stamps =

@@ -116,7 +116,7 @@ pub fn scavenge(
         regions.extend(plan.old.iter().flat_map(|group| &group.regions));
         pause.phase(c"Scan Roots");
     }
-    let (Remembered { cards, objects }, demotion_time) = (remembered, demotion_start.elapsed());
+    let (Remembered { cards, objects, .. }, demotion_time) = (remembered, demotion_start.elapsed());
     let context = Context {
         space,
         plan,
@@ -158,8 +158,7 @@ fn trace<'a, const GENERAL: bool>(
     pins: &[(Pins, usize)],
     logged: &[ObjectRef],
 ) -> Duration {
-    let new_scavenger =
-        |index| Scavenger::<GENERAL>::new(context, workers.scratch(index, context.space));
+    let new_scavenger = |index| Scavenger::<GENERAL>::new(context, workers.scratch(index));
     let mut leader = new_scavenger(0);
     for (pins, threshold) in pins {
         pins.objects().iter().for_each(|&object| leader.pin(object, *threshold));
