@@ -81,6 +81,7 @@ TN_INLINE tn_word_ *tn_bump_(tn_mutator *mutator, uintptr_t top, const tn_klass 
     tn_word_ *words = (tn_word_ *)top;
     /* Opaque, so that the optimiser cannot keep only the end address and derive the object. */
     __asm__("" : "+r"(words));
+    __builtin_prefetch((char *)words + 768, 1); /* For later objects. */
     words[0] = klass->header;
     mutator->top = top + size;
     return words;
@@ -90,6 +91,7 @@ TN_INLINE tn_word_ *tn_bump_(tn_mutator *mutator, uintptr_t top, const tn_klass 
 TN_INLINE void tn_zero_(tn_word_ *words, size_t bytes) {
     char *start = (char *)words;
     if (bytes > 64) {
+        __asm__("" : "+r"(bytes)); /* The C library's memset beats what a compiler puts inline. */
         __builtin_memset(start, 0, bytes);
     } else if (bytes > 32) {
         __builtin_memset(start, 0, 32);
@@ -142,7 +144,7 @@ TN_INLINE void *tn_alloc_array_(tn_mutator *mutator, const tn_klass *klass, size
     uintptr_t top = mutator->top;
     size_t size = (klass->fixed_size + length * klass->element_size + 7) & ~(size_t)7;
     if (TN_UNLIKELY(length >= klass->inline_length || !tn_fits_(mutator, top, size)))
-        return tn_alloc_array_slow(mutator, klass, length);
+        return tn_alloc_array_slow(mutator, klass, length, zeroed);
     tn_word_ *words = tn_bump_(mutator, top, klass, size);
     words[1] = length;
     if (zeroed) tn_zero_(words + 2, size - 16);

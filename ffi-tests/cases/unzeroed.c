@@ -35,3 +35,16 @@ TEST(objects_that_the_host_fills_survive, PRECISE, .stress = 20) {
     check_unzeroed(dlsym(RTLD_DEFAULT, "tn_alloc_unzeroed"),
                    dlsym(RTLD_DEFAULT, "tn_alloc_array_unzeroed"));
 }
+
+TEST(a_large_array_is_zeroed_unless_it_is_plain_and_the_host_says_not_to, FREES) {
+    FOR(round, 6) {
+        bytes *plain = tn_alloc_array_unzeroed(mutator, bytes_klass, MIB);
+        CHECK_EQ(tn_array_length(plain), MIB);
+        memset(plain->at, 0xFF, MIB);
+        collect_full();
+        if (round % 2)
+            CHECK(is_zero(((bytes *)new_array(bytes_klass, MIB))->at, MIB));
+        else
+            CHECK(is_zero(((vector *)tn_alloc_array_unzeroed(mutator, vector_klass, MIB / 8))->at, MIB));
+    }
+}

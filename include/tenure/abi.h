@@ -586,9 +586,12 @@ void *tn_alloc_slow(struct tn_mutator *mutator, const struct tn_klass *klass);
 void *tn_new_slow(struct tn_mutator *mutator, const struct tn_klass *klass, size_t type_size);
 
 /**
- * `tn_alloc_array` when the inline path does not apply.
+ * `tn_alloc_array`, or unless `zeroed` `tn_alloc_array_unzeroed`, when the inline path does not apply.
  */
-void *tn_alloc_array_slow(struct tn_mutator *mutator, const struct tn_klass *klass, size_t length);
+void *tn_alloc_array_slow(struct tn_mutator *mutator,
+                          const struct tn_klass *klass,
+                          size_t length,
+                          bool zeroed);
 
 /**
  * While a hook is set, allocation, `tn_external_add` and `tn_klass_new_owned` neither collect nor

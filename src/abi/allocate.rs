@@ -3,7 +3,7 @@
 use super::oom::{may_run_out, may_run_out_at};
 use super::{Collection, required, unwrap_mutator, with_heap};
 use crate::heap::Heap;
-use crate::mutator::MutatorPrefix;
+use crate::mutator::{Mutator, MutatorPrefix};
 use crate::object::{Klass, KlassPrefix, ObjectRef};
 use crate::os::call_with_saved_registers;
 use crate::registry::DueFn;
@@ -17,15 +17,34 @@ enum Call {
     /// The least size that the object must have.
     Fixed(usize),
     Array(usize),
+    UnzeroedArray(usize),
 }
 
 impl Call {
+    #[inline(always)]
+    fn to_words(self) -> (usize, usize) {
+        match self {
+            Call::Fixed(type_size) => (0, type_size),
+            Call::Array(length) => (1, length),
+            Call::UnzeroedArray(length) => (2, length),
+        }
+    }
+
+    #[inline(always)]
+    fn from_words(kind: usize, number: usize) -> Self {
+        match kind {
+            0 => Call::Fixed(number),
+            1 => Call::Array(number),
+            _ => Call::UnzeroedArray(number),
+        }
+    }
+
     /// The length to allocate, if `klass` suits the call.
     #[inline(always)]
     fn length(self, klass: &Klass) -> Option<usize> {
         match self {
             Call::Fixed(type_size) => (type_size <= klass.size(0)).then_some(0),
-            Call::Array(length) => klass.is_array().then_some(length),
+            Call::Array(length) | Call::UnzeroedArray(length) => klass.is_array().then_some(length),
         }
     }
 
@@ -35,42 +54,68 @@ impl Call {
             Call::Fixed(type_size) => {
                 format!("a type of {type_size} bytes does not fit {klass} of {}", klass.size(0))
             }
-            Call::Array(_) => format!("{klass} is not an array: its element_size is 0"),
+            _ => format!("{klass} is not an array: its element_size is 0"),
         }
     }
 }
 
-/// Not inlined, so that the frame which a collection scans stays small.
-#[inline(never)]
-unsafe fn allocate_quickly(
-    mutator: *mut MutatorPrefix,
-    klass: *const Klass,
+/// The arguments of an attempt, and the length, if they are fit for one.
+#[inline(always)]
+unsafe fn unwrap<'a>(
+    mutator: usize,
+    klass: usize,
     call: Call,
-) -> Option<*mut c_void> {
-    // SAFETY: the caller's contract.
-    let ((mutator, heap), klass) =
-        unsafe { (unwrap_mutator(NonNull::new(mutator)?.as_ptr()), klass.as_ref()?) };
-    heap.allocate_quickly(mutator, klass, call.length(klass)?).map(ObjectRef::as_ptr)
+) -> Option<(&'a Heap, &'a Mutator, &'a Klass, usize)> {
+    // SAFETY: the caller's contract; a `Klass` starts with its prefix.
+    let ((mutator, heap), klass) = unsafe {
+        (
+            unwrap_mutator(NonNull::new(mutator as *mut _)?.as_ptr()),
+            (klass as *const Klass).as_ref()?,
+        )
+    };
+    Some((heap, mutator, klass, call.length(klass)?))
 }
 
+/// Three attempts, of which the first makes no call and the second never collects.
 #[inline(always)]
 unsafe fn allocate(
     mutator: *mut MutatorPrefix,
     klass: *const KlassPrefix,
     call: Call,
 ) -> *mut c_void {
-    let klass = klass.cast::<Klass>();
-    let (is_array, number) = match call {
-        Call::Fixed(type_size) => (false, type_size),
-        Call::Array(length) => (true, length),
-    };
-    // SAFETY: the caller's contract; a `Klass` starts with its prefix.
+    let (mutator, klass, (kind, number)) = (mutator as usize, klass as usize, call.to_words());
+    // SAFETY: the caller's contract.
     unsafe {
-        allocate_quickly(mutator, klass, call).unwrap_or_else(|| {
-            let (mutator, klass) = (mutator as usize, klass as usize);
-            call_with_saved_registers(mutator, klass, is_array.into(), number, allocate_slowly)
+        if let Some((heap, mutator, klass, length)) = unwrap(mutator, klass, call)
+            && let Some(object) = heap.allocate_at_once(mutator, klass, length)
+        {
+            return object.as_ptr();
+        }
+        allocate_later(mutator, klass, kind, number)
+    }
+}
+
+#[inline(never)]
+unsafe extern "C-unwind" fn allocate_later(
+    mutator: usize,
+    klass: usize,
+    kind: usize,
+    number: usize,
+) -> *mut c_void {
+    // SAFETY: the contract of `allocate`, whose arguments these are.
+    unsafe {
+        allocate_quickly(mutator, klass, Call::from_words(kind, number)).unwrap_or_else(|| {
+            call_with_saved_registers(mutator, klass, kind, number, allocate_slowly)
         })
     }
+}
+
+/// Not inlined, so that the frame which a collection scans stays small.
+#[inline(never)]
+unsafe fn allocate_quickly(mutator: usize, klass: usize, call: Call) -> Option<*mut c_void> {
+    // SAFETY: the caller's contract.
+    let (heap, mutator, klass, length) = unsafe { unwrap(mutator, klass, call) }?;
+    heap.allocate_quickly(mutator, klass, length).map(ObjectRef::as_ptr)
 }
 
 /// Most collections start here, so it is entered with no frame of the library's left to scan: one
@@ -78,17 +123,18 @@ unsafe fn allocate(
 unsafe extern "C-unwind" fn allocate_slowly(
     mutator: usize,
     klass: usize,
-    is_array: usize,
+    kind: usize,
     number: usize,
     saved: usize,
 ) -> *mut c_void {
-    let call = if is_array != 0 { Call::Array(number) } else { Call::Fixed(number) };
+    let call = Call::from_words(kind, number);
     // SAFETY: the contract of `allocate`, whose arguments these are.
     unsafe {
         may_run_out_at(mutator as *mut _, saved, move |mutator, heap| {
             let klass = heap.check_klass(required(klass as *const Klass, "klass")?)?;
             let length = call.length(klass).ok_or_else(|| call.mismatch(klass))?;
-            Ok(heap.allocate(mutator, klass, length)?.as_ptr())
+            let zeroed = !matches!(call, Call::UnzeroedArray(_));
+            Ok(heap.allocate_maybe_unzeroed(mutator, klass, length, zeroed)?.as_ptr())
         })
     }
 }
@@ -114,15 +160,17 @@ pub unsafe extern "C-unwind" fn tn_new_slow(
     unsafe { allocate(mutator, klass, Call::Fixed(type_size)) }
 }
 
-/// `tn_alloc_array` when the inline path does not apply.
+/// `tn_alloc_array`, or unless `zeroed` `tn_alloc_array_unzeroed`, when the inline path does not apply.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_alloc_array_slow(
     mutator: *mut MutatorPrefix,
     klass: *const KlassPrefix,
     length: usize,
+    zeroed: bool,
 ) -> *mut c_void {
+    let call = if zeroed { Call::Array(length) } else { Call::UnzeroedArray(length) };
     // SAFETY: the caller's contract.
-    unsafe { allocate(mutator, klass, Call::Array(length)) }
+    unsafe { allocate(mutator, klass, call) }
 }
 
 /// While a hook is set, allocation, `tn_external_add` and `tn_klass_new_owned` neither collect nor

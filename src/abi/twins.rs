@@ -35,7 +35,7 @@ unsafe extern "C-unwind" fn tn_alloc_array(
     length: usize,
 ) -> Pointer {
     // SAFETY: the caller's contract.
-    unsafe { tn_alloc_array_slow(mutator, klass, length) }
+    unsafe { tn_alloc_array_slow(mutator, klass, length, true) }
 }
 
 #[unsafe(no_mangle)]
@@ -54,7 +54,7 @@ unsafe extern "C-unwind" fn tn_alloc_array_unzeroed(
     length: usize,
 ) -> Pointer {
     // SAFETY: the caller's contract.
-    unsafe { tn_alloc_array_slow(mutator, klass, length) }
+    unsafe { tn_alloc_array_slow(mutator, klass, length, false) }
 }
 
 #[unsafe(no_mangle)]

@@ -5,6 +5,7 @@
 //! 2. When most of eden survives, copying buys nothing, and survivors are promoted in place.
 //! 3. Objects age only as long as ageing is seen to kill them.
 //! 4. A young collection is skipped for a full one when what it would free is not worth its cost.
+//! 5. While they all are, the barrier is turned off, and the heap has one generation in effect.
 
 use super::pacer::Pacer;
 use super::sizes::{Bounds, Sizes, whole_regions};
@@ -19,6 +20,8 @@ pub const BASE_EDEN: usize = 4 * M;
 /// The survival rates at which promotion in place starts and stops.
 const IN_PLACE_ABOVE: f64 = 0.5;
 const COPY_BELOW: f64 = 0.35;
+/// When a full collection finds that more than this survived, eden takes all the room at once.
+const GROWING_ABOVE: f64 = 0.8;
 /// An age that more than this share of its objects outlive is not worth a copy.
 const FUTILE_SURVIVAL: f64 = 0.85;
 /// While ageing is off, every this many young collections try it again.
@@ -26,6 +29,8 @@ const PROBE_INTERVAL: usize = 8;
 
 pub(super) struct Adaptive {
     has_pause_goal: bool,
+    /// Whether the barrier may be turned off. The verifier and the concurrent collectors need it.
+    may_unwatch: bool,
     pub pacer: Pacer,
     /// What `in_place` must be, if anything: objects may not move, or stress wants them to.
     forced: Option<bool>,
@@ -53,12 +58,16 @@ pub(super) struct Adaptive {
 }
 
 impl Adaptive {
-    pub fn new(given: &Given) -> Self {
+    pub fn new(given: &Given, is_concurrent: bool) -> Self {
         let stressed = given.stress_interval.unwrap_or(0) != 0;
         let forced =
             if given.move_objects == Some(false) { Some(true) } else { stressed.then_some(false) };
         Self {
             has_pause_goal: given.max_pause_millis.is_some(),
+            may_unwatch: !stressed
+                && !given.verifies()
+                && !is_concurrent
+                && given.max_pause_millis.is_none(),
             pacer: Pacer::new(given),
             forced,
             allocated: 0,
@@ -149,7 +158,21 @@ impl Adaptive {
         self.full_pause = self.account(pause, allocated, survived, sizes).0;
         (self.live, self.stayed_young) = (live, AgeTable::default());
         self.allocated = 0;
+        if self.may_unwatch && self.survival > GROWING_ABOVE {
+            self.wanted_eden = self.wanted_eden.max(4 * sizes.capacity);
+        }
         self.pacer.end_cycle(pause, marked, live, sizes.capacity, bounds)
+    }
+
+    /// Whether a full collection now would follow the last with no young one between.
+    pub fn does_without_young(&self) -> bool {
+        self.may_unwatch && self.live != 0 && self.allocated == 0 && self.survival > COPY_BELOW
+    }
+
+    /// Whether the next full collection is likely to, given the `sizes` that one has just set.
+    pub fn expects_no_young(&self, sizes: &Sizes) -> bool {
+        let free = sizes.capacity.saturating_sub(self.live);
+        self.survival > COPY_BELOW && sizes.eden > free / 4 * 3 && free > self.live / 4
     }
 
     /// The age at which objects may as well be promoted.

@@ -67,7 +67,7 @@ pub(super) struct Concurrent {
 
 impl Concurrent {
     pub fn new(given: &Given, space: &Space) -> Self {
-        let heap = Generations::new(given, space, given.parallel_threads);
+        let heap = Generations::new(given, space, given.parallel_threads, true);
         let threads = given.concurrent_threads.unwrap_or_else(|| os::cpu_count().div_ceil(4));
         Self {
             background: Background::new(threads, heap.workers.count().max(threads + ASSISTANTS)),

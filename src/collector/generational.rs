@@ -45,6 +45,7 @@ impl Collector for Generational {
     fn choose(&mut self, space: &Space, request: Request) -> Option<Request> {
         let sizes = &self.0.sizes;
         let go_full = match &self.0.adaptive {
+            _ if !self.0.is_watching => true,
             // Sparse survivors are copied first, or they would turn eden's regions into holes.
             Some(adaptive) if request.cause == Cause::AllocationFailure => {
                 sizes.in_place
@@ -56,6 +57,9 @@ impl Collector for Generational {
             None => self.0.average_promoted > sizes.old.saturating_sub(space.old_bytes()),
         };
         Some(match request.depth {
+            Depth::Young if !self.0.is_watching && request.cause != Cause::AllocationFailure => {
+                Request { depth: Depth::Full, ..request }
+            }
             Depth::Young if go_full => {
                 Request { depth: Depth::Full, cause: Cause::Ergonomics, ..request }
             }

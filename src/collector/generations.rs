@@ -39,15 +39,17 @@ pub(super) struct Generations {
     staleness: Staleness,
     /// The fewest old bytes since the last mark.
     least_old: usize,
+    /// Whether the barrier is on. If not, the next collection must be a full one.
+    pub is_watching: bool,
     retained: Retained,
     pub workers: Workers,
 }
 
 impl Generations {
-    pub fn new(given: &Given, space: &Space, workers: Option<usize>) -> Self {
+    pub fn new(given: &Given, space: &Space, workers: Option<usize>, is_concurrent: bool) -> Self {
         let bounds = Bounds::new(given, space.max_bytes);
         let mut this = Self {
-            adaptive: given.adaptive.unwrap_or(true).then(|| Adaptive::new(given)),
+            adaptive: given.adaptive.unwrap_or(true).then(|| Adaptive::new(given, is_concurrent)),
             sizes: Sizes {
                 capacity: bounds.min_capacity,
                 tenuring_threshold: bounds.max_threshold,
@@ -59,6 +61,7 @@ impl Generations {
             average_promoted: 0,
             staleness: Staleness::new(),
             least_old: 0,
+            is_watching: true,
             retained: Retained::default(),
             workers: Workers::new(workers),
         };
@@ -124,13 +127,16 @@ impl Generations {
         compaction: Compaction,
     ) -> Outcome {
         let space = pause.space();
+        self.is_watching = request.cause != Cause::Ergonomics
+            || !self.adaptive.as_ref().is_some_and(Adaptive::does_without_young);
         // Holes that a whole cycle has failed to fill, though it took empty regions.
         let object_bytes = space.old_bytes() + space.eden.used() + self.sizes.survivor_used;
         let stranded = space.supply().stranded_bytes(object_bytes);
 
         let pins = Pins::find(pause, Scope::All);
         self.retained = Retained::default();
-        let marked = trace::mark(pause, &self.workers, &pins, request.soft_cutoff);
+        let marked =
+            trace::mark(pause, &self.workers, &pins, request.soft_cutoff, self.is_watching);
         let (live, footprint) = trace::sweep_regions(pause, &self.workers);
         self.average_promoted =
             self.average_promoted.min((self.average_promoted + marked.young_bytes) / 2);
@@ -149,6 +155,15 @@ impl Generations {
         most_live.inspect(|&most_live| trace::compact(pause, &self.workers, &pins, most_live));
         trace::settle_all(pause);
         self.divide(space);
+        if !self.is_watching
+            && !self
+                .adaptive
+                .as_ref()
+                .is_some_and(|adaptive| adaptive.expects_no_young(&self.sizes))
+        {
+            trace::watch_all(pause);
+            self.is_watching = true;
+        }
         self.set_threshold(self.bounds.max_threshold);
         Outcome {
             compacted: most_live.is_some(),

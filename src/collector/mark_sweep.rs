@@ -48,8 +48,13 @@ impl Collector for MarkSweep {
     }
 
     fn collect(&mut self, pause: &Pause, request: Request) -> Outcome {
-        let marked =
-            trace::mark(pause, &self.workers, &Pins::find(pause, Scope::All), request.soft_cutoff);
+        let marked = trace::mark(
+            pause,
+            &self.workers,
+            &Pins::find(pause, Scope::All),
+            request.soft_cutoff,
+            false,
+        );
         let (live, _) = trace::sweep_regions(pause, &self.workers);
         trace::settle_all(pause);
         pause.phase(c"Resize");

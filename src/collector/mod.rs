@@ -124,5 +124,5 @@ pub fn new(options: &Options, space: &Space) -> Box<dyn Collector> {
         CollectorKind::Serial => Some(1),
         CollectorKind::Parallel => options.given.parallel_threads,
     };
-    Box::new(generational::Generational(Generations::new(&options.given, space, workers)))
+    Box::new(generational::Generational(Generations::new(&options.given, space, workers, false)))
 }

@@ -11,9 +11,12 @@ const MIN_HEADROOM: usize = 12 * M;
 
 /// What a heap may have beyond `MaxHeapFreeRatio`, which is a small share only of a large heap.
 const EXTRA_HEADROOM: usize = 8 * M;
+/// Unless that flag is given, this grows with the live data up to here.
+const MOST_EXTRA_HEADROOM: usize = 20 * M;
 
 pub(super) struct Pacer {
     time_ratio: f64,
+    most_extra: usize,
     resumed: Instant,
     /// The seconds in and out of pauses since the last full collection.
     pub paused: f64,
@@ -24,6 +27,7 @@ impl Pacer {
     pub fn new(given: &Given) -> Self {
         Self {
             time_ratio: given.time_ratio.unwrap_or(49) as f64,
+            most_extra: given.max_free_ratio.map_or(MOST_EXTRA_HEADROOM, |_| 0),
             resumed: Instant::now(),
             paused: 0.0,
             running: 0.0,
@@ -66,7 +70,8 @@ impl Pacer {
             .min(headroom * 4.0 + live as f64);
         let permitted = bounds.capacities_around(live);
         // Bytes that marking never reads earn half as much free space as the others.
-        let most = permitted.end().saturating_sub(marked.unread_bytes / 2) + EXTRA_HEADROOM;
+        let extra = (live / 4 * 3).min(self.most_extra).max(EXTRA_HEADROOM);
+        let most = permitted.end().saturating_sub(marked.unread_bytes / 2) + extra;
         // Every collection scans the roots, so allocation between two must be in proportion.
         let least = MIN_HEADROOM + 3 * pause.root_bytes();
         let young = *bounds.young(live + MIN_HEADROOM, None).start();

@@ -17,6 +17,8 @@ use std::sync::atomic::Ordering::Relaxed;
 /// Every this many stress collections, one is full.
 const STRESS_FULL_INTERVAL: usize = 8;
 
+const TINY: usize = 128;
+
 const OVERHEAD_LIMIT: &str =
     "collections keep taking nearly all the time and freeing next to nothing (UseGCOverheadLimit)";
 
@@ -34,6 +36,8 @@ pub(super) struct Order<'a> {
     pub size: usize,
     /// For a small block, the list to take it from.
     pub list: Option<usize>,
+    /// If not, a large object keeps what its memory held.
+    pub zeroed: bool,
 }
 
 impl Heap {
@@ -45,6 +49,23 @@ impl Heap {
         );
         ensure!(!klass.is_builtin, "{klass} is the library's own: only its functions allocate it");
         Ok(klass)
+    }
+
+    /// Allocates an object that `Span::zero` needs no call for, in memory that the thread has.
+    #[inline(always)]
+    pub(crate) fn allocate_at_once(
+        &self,
+        mutator: &Mutator,
+        klass: &Klass,
+        length: usize,
+    ) -> Option<ObjectRef> {
+        let usable = self.space().klass_table.owns(klass) && !klass.is_builtin && !klass.aligned;
+        let size = (usable && length <= TINY)
+            .then(|| klass.size(length))
+            .filter(|&size| size <= TINY.min(self.inline_limit))?;
+        let memory =
+            if let Some(memory) = mutator.bump(size) { memory } else { mutator.hop(size)? };
+        Some(memory.initialize(klass, length, false))
     }
 
     /// Allocates a small object if that needs no collection and nothing is amiss.
@@ -59,9 +80,10 @@ impl Heap {
         let size = (usable && length <= LARGE_OBJECT)
             .then(|| klass.size(length))
             .filter(|&size| size <= self.inline_limit)?;
-        let order = Order { mutator, klass, length, size, list: None };
+        let order = Order { mutator, klass, length, size, list: None, zeroed: true };
         mutator
-            .bump(klass, length)
+            .bump(size + klass.alignment_slack())
+            .map(|memory| memory.make_object(klass, length))
             .or_else(|| mutator.is_running().then(|| self.fill_quickly(order))?)
     }
 
@@ -73,10 +95,23 @@ impl Heap {
         klass: &Klass,
         length: usize,
     ) -> Result<ObjectRef> {
+        self.allocate_maybe_unzeroed(mutator, klass, length, true)
+    }
+
+    /// References are zeroed anyway, since a pause may see the object before the host does.
+    #[inline(always)]
+    pub(crate) fn allocate_maybe_unzeroed(
+        &self,
+        mutator: &Mutator,
+        klass: &Klass,
+        length: usize,
+        zeroed: bool,
+    ) -> Result<ObjectRef> {
+        let zeroed = zeroed || klass.may_hold_references();
         let size = klass
             .checked_size(length)
             .map_err(|why| mutator.run_out(Shortage::TN_OOM_HEAP_SPACE, usize::MAX, why))?;
-        self.fill(Order { mutator, klass, length, size, list: None })
+        self.fill(Order { mutator, klass, length, size, list: None, zeroed })
     }
 
     #[inline(always)]
@@ -100,7 +135,7 @@ impl Heap {
 
     #[inline(always)]
     fn allocate_small_young(order: Order, insist: bool) -> Option<ObjectRef> {
-        let Order { mutator, klass, length, size, list } = order;
+        let Order { mutator, klass, length, size, list, .. } = order;
         if let Some(list) = list {
             return mutator.allocate_cell(list, klass, insist);
         }
@@ -229,7 +264,7 @@ impl Heap {
 
     /// Allocates within the generation's budget, or within the heap's limit when `insist`.
     fn try_allocate(&self, order: Order, insist: bool) -> Result<Option<ObjectRef>> {
-        let (space, Order { klass, length, size, .. }) = (self.space(), order);
+        let (space, Order { klass, length, size, zeroed, .. }) = (self.space(), order);
         let large = size > LARGE_OBJECT;
         let bytes = if large { size.next_multiple_of(REGION_SIZE) } else { size };
         if self.is_born_old(order) {
@@ -240,7 +275,7 @@ impl Heap {
                 return Ok(None);
             }
             let object = match large {
-                true => Some(space.allocate_large(klass, length, size, Purpose::Old)?),
+                true => Some(space.allocate_large(klass, length, size, Purpose::Old, zeroed)?),
                 false => space.allocate_small_old(klass, length, size),
             };
             return Ok(object.inspect(|_| _ = self.born_old.fetch_add(bytes, Relaxed)));
@@ -252,7 +287,7 @@ impl Heap {
             return Ok(None);
         }
         space
-            .allocate_large(klass, length, size, Purpose::Eden)
+            .allocate_large(klass, length, size, Purpose::Eden, zeroed)
             .map(Some)
             .inspect_err(|_| space.eden.unclaim(bytes))
     }

@@ -28,7 +28,14 @@ impl Heap {
         let list = block_list(size, atomic);
         let klass = self.space().block_klass(list, atomic)?;
         match list {
-            Some(_) => self.fill(Order { mutator, klass, length: 0, size: klass.size(0), list }),
+            Some(_) => self.fill(Order {
+                mutator,
+                klass,
+                length: 0,
+                size: klass.size(0),
+                list,
+                zeroed: true,
+            }),
             None => self.allocate(mutator, klass, size.saturating_add(WORD)),
         }
     }

@@ -52,6 +52,19 @@ impl Mutator {
 
     #[inline(always)]
     pub fn log_slot(&self, object: ObjectRef, slot: usize) {
+        let space = self.space();
+        // With no call, so that the host's next cache miss can start before its last has ended.
+        let is_done = !space.poisons
+            && !space.snapshot.is_active()
+            && !space.klasses().of(object.header()).has_trace_callback
+            && self.remembered.try_borrow_mut().is_ok_and(|mut own| own.add_to_batch(slot));
+        if !is_done {
+            self.log_any_slot(object, slot);
+        }
+    }
+
+    #[inline(never)]
+    fn log_any_slot(&self, object: ObjectRef, slot: usize) {
         // Only the callback knows whether such a slot holds a reference, or even where it is.
         if self.klass_of(object).has_trace_callback {
             return self.log_object(object);

@@ -186,7 +186,7 @@ impl Gate {
         let has_sleepers = self.sleepers.load(Relaxed) != 0;
         drop(lock);
         if has_sleepers {
-            self.opened.notify_all();
+            self.opened.notify_one();
         }
     }
 
@@ -194,8 +194,13 @@ impl Gate {
         if !self.spin_until(|| !self.closed.load(SeqCst)) {
             let lock = self.mutators.lock().unwrap();
             self.sleepers.fetch_add(1, Relaxed);
-            let _lock = self.opened.wait_while(lock, |_| self.closed.load(SeqCst));
-            self.sleepers.fetch_sub(1, Relaxed);
+            let lock = self.opened.wait_while(lock, |_| self.closed.load(SeqCst));
+            let has_others = self.sleepers.fetch_sub(1, Relaxed) > 1;
+            drop(lock);
+            // Each wakes the next. Those that would find no processor before the next pause sleep on.
+            if has_others {
+                self.opened.notify_one();
+            }
         }
     }
 

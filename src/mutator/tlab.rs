@@ -4,7 +4,7 @@
 //! much takes whole regions, and moves from hole to hole in them with no atomic operation.
 
 use super::Mutator;
-use crate::object::{Klass, ObjectRef, Span, WORD};
+use crate::object::{Span, WORD};
 use crate::options::Given;
 use crate::space::{Holes, PARSE_STRIDE, REGION_SIZE, Space};
 use std::sync::atomic::Ordering::Relaxed;
@@ -123,10 +123,15 @@ impl Tlab {
         if next.len() > MIN_SIZE / 8 {
             self.waste_limit = self.size.min(REGION_SIZE) / policy.waste_fraction;
         }
-        self.end = next.end();
-        self.taken += next.len();
-        self.counts.refills += 1;
+        self.begin(next);
         buffer.take(bytes)
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, buffer: Span) {
+        self.end = buffer.end();
+        self.taken += buffer.len();
+        self.counts.refills += 1;
     }
 
     #[inline(always)]
@@ -167,14 +172,40 @@ impl Mutator {
     /// What the header's inline code does: allocates below the limit, which is 0 whenever more
     /// than that is called for.
     #[inline(always)]
-    pub fn bump(&self, klass: &Klass, length: usize) -> Option<ObjectRef> {
-        let (top, bytes) = (self.top().load(Relaxed), klass.size(length) + klass.alignment_slack());
+    pub fn bump(&self, bytes: usize) -> Option<Span> {
+        let top = self.top().load(Relaxed);
         if top + bytes > self.limit().load(Relaxed) {
             return None;
         }
         self.top().store(top + bytes, Relaxed);
         // SAFETY: it is the front of this thread's buffer.
-        Some(unsafe { Span::new(top, top + bytes) }.make_object(klass, length))
+        Some(unsafe { Span::new(top, top + bytes) })
+    }
+
+    /// Moves on to the next of this thread's holes, if that is all that `bytes` need. In a heap of
+    /// small holes this runs for nearly every object.
+    #[inline(always)]
+    pub fn hop(&self, bytes: usize) -> Option<Span> {
+        let limit = self.limit().load(Relaxed);
+        if limit == 0 || self.poll().load(Relaxed) != 0 {
+            return None;
+        }
+        let mut tlab = self.tlab.try_borrow_mut().ok().filter(|tlab| tlab.end == limit)?;
+        let (rest, mut hole) = (self.buffer(&tlab), tlab.holes.take(bytes)?);
+        tlab.holes.put(rest);
+        tlab.begin(hole);
+        let memory = hole.take(bytes)?;
+        self.offer(hole, memory, true);
+        Some(memory)
+    }
+
+    /// Makes `buffer`, which follows the new `memory`, the one to allocate from.
+    #[inline(always)]
+    fn offer(&self, buffer: Span, memory: Span, inline: bool) {
+        self.top().store(buffer.start(), Relaxed);
+        self.space().regions.add_parse_point(memory.start());
+        let limit = buffer.end().min(buffer.start() + PARSE_STRIDE);
+        self.limit().store(if inline { limit } else { 0 }, Relaxed);
     }
 
     /// Takes `bytes` of eden, within its budget unless `insist`.
@@ -191,10 +222,7 @@ impl Mutator {
             Some(memory) => memory,
             None => tlab.miss(space, policy, &mut buffer, bytes, insist)?,
         };
-        self.top().store(buffer.start(), Relaxed);
-        space.regions.add_parse_point(memory.start());
-        let limit = buffer.end().min(buffer.start() + PARSE_STRIDE);
-        self.limit().store(if policy.inline { limit } else { 0 }, Relaxed);
+        self.offer(buffer, memory, policy.inline);
         Some(memory)
     }
 

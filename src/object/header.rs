@@ -27,7 +27,8 @@ pub struct ArrayHeader {
 }
 
 const FORWARDED: u64 = 1;
-/// Stores must log the slot. Set on every old object that is not logged as a whole.
+/// Stores must log the slot. Set on every old object that is not logged as a whole, unless
+/// the next collection will be a full one.
 pub const WATCHED: u16 = 1 << 1;
 const OLD: u64 = 1 << 2;
 /// Young, and staying in place for the collection under way.
@@ -99,14 +100,10 @@ impl HeaderWord {
         self.0 & (HASHED | AWAITED) == 0
     }
 
+    /// Old or young, and watched or not, as `model` is.
     #[inline(always)]
-    pub fn has_flags(self, flags: Self) -> bool {
-        self.0 & flags.0 == flags.0
-    }
-
-    #[inline(always)]
-    pub fn with_flags(self, flags: Self) -> Self {
-        Self(self.0 | flags.0)
+    pub fn like(self, model: Self) -> Self {
+        Self(self.0 & !(OLD | WATCHED as u64) | model.0)
     }
 
     /// No longer awaited.
@@ -122,10 +119,10 @@ impl HeaderWord {
         self.old(true)
     }
 
-    /// Old, and watched if the heap `has_barriers`. This and `aged` say that it has been reached.
+    /// This and `aged` say that it has been reached.
     #[inline(always)]
-    pub fn old(self, has_barriers: bool) -> Self {
-        Self(self.0 & !(KEPT | AWAITED) | OLD | if has_barriers { WATCHED.into() } else { 0 })
+    pub fn old(self, watched: bool) -> Self {
+        Self(self.0 & !(KEPT | AWAITED) | OLD | if watched { WATCHED.into() } else { 0 })
     }
 
     /// Young again, with an age at which any young collection promotes it.

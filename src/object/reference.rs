@@ -297,8 +297,11 @@ impl Span {
             Span { start: self.end - bytes, ..self }.set_bytes(0);
         };
         match self.len() {
+            0..8 => {}
+            8..16 => zero_ends(8),
             16..=32 => zero_ends(16),
             33..=64 => zero_ends(32),
+            65..=128 => zero_ends(64),
             _ => self.set_bytes(0),
         }
     }

@@ -127,9 +127,7 @@ impl Candidate {
     #[inline(always)]
     pub fn each(codec: &Codec, heap: &Range<usize>, word: usize, mut visit: impl FnMut(Self)) {
         let displacement = codec.displacement();
-        for address in
-            std::iter::once(word).chain(codec.untag(word).filter(|&address| address != word))
-        {
+        let mut read = |address: usize| {
             if address.wrapping_sub(heap.start) <= heap.len() + displacement {
                 visit(Self { address, arrays_only: false });
                 visit(Self { address: address - 1, arrays_only: true });
@@ -137,7 +135,17 @@ impl Candidate {
                     visit(Self { address: address - displacement, arrays_only: false });
                 }
             }
+        };
+        read(word);
+        if codec.is_tagged() {
+            codec.untag(word).filter(|&address| address != word).into_iter().for_each(read);
         }
+    }
+
+    pub fn may_be_young(self, space: &Space) -> bool {
+        let kind = || space.regions.kind_at(self.address);
+        space.committed().contains(&self.address)
+            && (kind().may_hold_young() || kind() == Kind::LargeTail)
     }
 
     /// Applies `find` if the address is in a region that is in use.

@@ -26,9 +26,19 @@ impl Remembered {
     #[inline(always)]
     pub fn log_slot(&mut self, space: &Space, slot: usize) {
         self.pending.push(slot);
-        if self.pending.len() == BATCH {
+        if self.pending.len() >= BATCH {
             self.flush(space);
         }
+    }
+
+    /// `log_slot`, if the batch has room.
+    #[inline(always)]
+    pub fn add_to_batch(&mut self, slot: usize) -> bool {
+        let has_room = self.pending.len() < self.pending.capacity() && self.pending.len() < BATCH;
+        if has_room {
+            self.pending.push(slot);
+        }
+        has_room
     }
 
     #[inline(never)]

@@ -223,17 +223,19 @@ impl Supply {
 }
 
 impl Space {
-    /// A zeroed object of `size` bytes in regions of its own.
+    /// An object of `size` bytes in regions of its own.
     pub fn allocate_large(
         &self,
         klass: &Klass,
         length: usize,
         size: usize,
         purpose: Purpose,
+        zeroed: bool,
     ) -> Result<ObjectRef> {
         let (count, mut dirty) = (size.div_ceil(REGION_SIZE), Vec::<std::ops::Range<usize>>::new());
         let mut supply = self.supply();
         let head = supply.pool.take(self, count, |region| match dirty.last_mut() {
+            _ if !zeroed => {}
             Some(run) if run.end == region.start() => run.end = region.end(),
             _ => dirty.push(region.range()),
         })?;

@@ -12,7 +12,7 @@ mod weak;
 mod workers;
 
 pub use compact::compact;
-pub use mark::{Background, Cycle, Marked, Phase, can_snapshot, mark};
+pub use mark::{Background, Cycle, Marked, Phase, can_snapshot, mark, watch_all};
 pub use pins::Pins;
 pub use scavenge::{AgeTable, Marking, Retained, ScavengePlan, Scavenged, scavenge};
 pub use sweep::{settle_all, sweep_regions};

@@ -12,6 +12,7 @@ pub struct Pins(Vec<ObjectRef>);
 struct Finder<'a> {
     space: &'a Space,
     decoder: Decoder<'a>,
+    scope: Scope,
     candidates: Vec<Candidate>,
     objects: Vec<ObjectRef>,
 }
@@ -23,12 +24,13 @@ impl SlotVisitor for Finder<'_> {
     }
 
     fn ambiguous(&mut self, words: Range<usize>) {
-        let heap = self.space.committed();
-        Slot::words(words).for_each(|slot| {
-            Candidate::each(&self.decoder.codec, &heap, slot.load(), |found| {
-                self.candidates.push(found)
-            })
-        });
+        let (heap, codec) = (self.space.committed(), self.decoder.codec);
+        let mut add = |found: Candidate| {
+            if self.scope != Scope::Young || found.may_be_young(self.space) {
+                self.candidates.push(found);
+            }
+        };
+        Slot::words(words).for_each(|slot| Candidate::each(&codec, &heap, slot.load(), &mut add));
     }
 }
 
@@ -40,23 +42,24 @@ impl RootVisitor for Finder<'_> {
 
 impl Pins {
     pub fn find(pause: &Pause, scope: Scope) -> Self {
-        Self::among(pause, |finder| pause.scan_pinning_roots(scope, finder))
+        Self::among(pause, scope, |finder| pause.scan_pinning_roots(scope, finder))
     }
 
     /// All that the fibers which have run or been touched, and are now parked, refer to directly.
     pub(super) fn of_touched_fibers(pause: &Pause) -> Self {
-        Self::among(pause, |finder| {
+        Self::among(pause, Scope::All, |finder| {
             pause.scan_fiber_words(Parked::Touched, finder);
             pause.scan_fiber_slots(Parked::Touched, finder);
         })
     }
 
-    fn among(pause: &Pause, scan: impl FnOnce(&mut Finder)) -> Self {
+    fn among(pause: &Pause, scope: Scope, scan: impl FnOnce(&mut Finder)) -> Self {
         pause.phase(c"Find Pins");
         let space = pause.space();
         let mut finder = Finder {
             space,
             decoder: space.decoder().checking(),
+            scope,
             candidates: Vec::new(),
             objects: Vec::new(),
         };

@@ -99,7 +99,7 @@ pub trait Tracer {
             self.stack().reserve(ROUND * 64);
             let bottom = self.stack().as_mut_ptr();
             let mut top = Top { bottom, next: bottom.wrapping_add(self.stack().len()) };
-            let end = head + ROUND;
+            let end = quota.min(head + ROUND);
             let unusual = loop {
                 if let Some(task) = top.pop() {
                     self.prefetch(task);

@@ -47,6 +47,11 @@ const SAFEPOINT: Protocol = Protocol {
             failure: "deadlock",
         },
         Mutant {
+            name: "waking_no_other_sleeper",
+            edit: ["if has_others {", "if has_others && false {"],
+            failure: "deadlock",
+        },
+        Mutant {
             name: "leaving_during_a_pause",
             edit: ["if !self.closed.load(SeqCst) {", "if true {"],
             failure: "deadlock",
@@ -88,7 +93,7 @@ const TERMINATION: Protocol = Protocol {
 const BARRIER: Protocol = Protocol {
     model: "barrier",
     excerpts: &[
-        ("space/remembered.rs", "", &["#[derive(Default)]", "impl Remembered"]),
+        ("space/remembered.rs", "", &["const BATCH", "#[derive(Default)]", "impl Remembered"]),
         ("space/snapshot.rs", "", &["#[derive(Default)]", "impl Snapshot"]),
         ("space/snapshot.rs", "impl Space", &["fn shade("]),
         ("space/bitmap.rs", "impl Bitmap", &["fn bit(", "fn get(", "fn set<", "fn addresses("]),
@@ -102,6 +107,7 @@ const BARRIER: Protocol = Protocol {
                 "fn shade_reported(",
                 "fn report_replaced(",
                 "fn log_slot(",
+                "fn log_any_slot(",
                 "fn log_object(",
             ],
         ),
@@ -111,7 +117,7 @@ const BARRIER: Protocol = Protocol {
             name: "logging_before_reporting",
             edit: [
                 "self.report_replaced(slot /",
-                "self.remembered.borrow_mut().log_slot(self.space(), slot); \
+                "self.remembered.borrow_mut().log_slots(self.space(), 0, Bitmap::bit(slot)); \
                  self.report_replaced(slot /",
             ],
             failure: "the snapshot lost",
@@ -127,8 +133,8 @@ const BARRIER: Protocol = Protocol {
         Mutant {
             name: "listing_a_card_by_an_earlier_load",
             edit: [
-                "logged.fetch_or(slots, AcqRel) == 0",
-                "(logged.load(Relaxed), logged.fetch_or(slots, AcqRel)).0 == 0",
+                "space.cards.word(card).fetch_or(bits, AcqRel)",
+                "(space.cards.0.load(Relaxed), space.cards.0.fetch_or(bits, AcqRel)).0",
             ],
             failure: "not listed once",
         },

@@ -38,12 +38,19 @@ pub struct Context<'a> {
     pub space: &'a Space,
     /// Held around each trace callback. Outside a pause there is none, and they are put off.
     host: Option<Mutex<()>>,
+    /// Whether a full collection leaves objects watched.
+    pub watches: bool,
     results: Mutex<Results<'a>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(space: &'a Space, in_pause: bool) -> Self {
-        Self { space, host: in_pause.then(Mutex::default), results: Mutex::default() }
+        Self {
+            space,
+            host: in_pause.then(Mutex::default),
+            watches: true,
+            results: Mutex::default(),
+        }
     }
 
     pub fn take_results(&self) -> Results<'a> {
@@ -83,7 +90,7 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
             } else {
                 space.decoder()
             },
-            reached: HeaderWord(0).old(space.has_barriers),
+            reached: HeaderWord(0).old(context.watches),
             klasses: space.klasses(),
             stack: Vec::new(),
             spill: Spill::default(),
@@ -170,9 +177,9 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
     fn count(&mut self, object: ObjectRef, header: HeaderWord, size: usize) {
         if CYCLE {
             self.marked.bytes += size;
-        } else if !header.has_flags(self.reached) {
+        } else if header != header.like(self.reached) {
             self.marked.young_bytes += if header.is_old() { 0 } else { size };
-            object.set_mark(header.with_flags(self.reached));
+            object.set_mark(header.like(self.reached));
         }
         // SAFETY: nothing is claimed beyond `end`.
         unsafe { self.desk.count_live(object, size) };

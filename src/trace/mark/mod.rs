@@ -20,7 +20,7 @@ use super::{Pins, Workers};
 use crate::mutator::Pause;
 use crate::object::Feature;
 use crate::registry::Scope;
-use crate::space::CARD;
+use crate::space::{CARD, Kind};
 use marker::{Context, Marker};
 
 #[derive(Default)]
@@ -44,8 +44,15 @@ impl Marked {
     }
 }
 
-/// Soft references last used before `soft_cutoff` keep nothing alive.
-pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins, soft_cutoff: usize) -> Marked {
+/// Soft references last used before `soft_cutoff` keep nothing alive. Unless it `watches` the
+/// survivors, no young collection may come before the next mark or `watch_all`.
+pub fn mark(
+    pause: &Pause,
+    workers: &Workers,
+    pins: &Pins,
+    soft_cutoff: usize,
+    watches: bool,
+) -> Marked {
     pause.phase(c"Scan Roots");
     let space = pause.space();
     let needs_index = space.klass_table.has(Feature::ScannedBlocks);
@@ -59,7 +66,8 @@ pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins, soft_cutoff: usize) -
             Some(head) => space.live.clear_cards(region.start()..head.start() + CARD),
         }
     }
-    let context = Context::new(space, true);
+    let mut context = Context::new(space, true);
+    context.watches = watches;
     let soft_stamps = match space.decoder().checking().is_general() {
         true => trace::<true>(pause, workers, &context, pins, soft_cutoff),
         false => trace::<false>(pause, workers, &context, pins, soft_cutoff),
@@ -69,6 +77,16 @@ pub fn mark(pause: &Pause, workers: &Workers, pins: &Pins, soft_cutoff: usize) -
     }
     pause.settle_roots();
     Marked { soft_stamps, ..context.take_results().marked }
+}
+
+/// Turns the barrier on for every object, in the pause of a mark that left it off.
+pub fn watch_all(pause: &Pause) {
+    let space = pause.space();
+    for region in
+        space.used_regions().filter(|&region| space.regions.kind(region) != Kind::LargeTail)
+    {
+        space.live_objects(region).for_each(|object| object.set_mark(object.header().tenured()));
+    }
 }
 
 fn trace<'a, const GENERAL: bool>(

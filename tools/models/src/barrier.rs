@@ -22,12 +22,18 @@ loom::lazy_static! {
 
 fn prefetch(_: usize) {}
 
+fn prefetch_to_write(_: usize) {}
+
 #[derive(Clone, Copy, PartialEq, Debug)]
 struct ObjectRef(usize);
 
 impl ObjectRef {
     fn address(self) -> usize {
         self.0
+    }
+
+    fn header(self) -> Self {
+        self
     }
 
     fn mark_cell(self) -> &'static AtomicU16 {
@@ -80,9 +86,18 @@ struct Space {
     marks: Bitmap,
     live: Bitmap,
     snapshot: Snapshot,
+    poisons: bool,
 }
 
 impl Space {
+    fn klasses(&self) -> &Self {
+        self
+    }
+
+    fn of(&self, _: ObjectRef) -> &Klass {
+        &Klass { has_trace_callback: false }
+    }
+
     fn decoder(&self) -> &Self {
         self
     }
@@ -111,8 +126,8 @@ impl Mutator {
         &SPACE
     }
 
-    fn klass_of(&self, _: ObjectRef) -> &Klass {
-        &Klass { has_trace_callback: false }
+    fn klass_of(&self, object: ObjectRef) -> &Klass {
+        SPACE.of(object)
     }
 }
 
@@ -128,7 +143,9 @@ fn store((slot, whole): (usize, bool)) -> Remembered {
     }
     SLOTS[slot].store(0, Relaxed);
     mutator.shade_reported();
-    mutator.remembered.into_inner()
+    let mut handed_over = Remembered::default();
+    handed_over.append(&SPACE, &mut mutator.remembered.into_inner());
+    handed_over
 }
 
 fn race(stores: [(usize, bool); 2]) {
@@ -139,7 +156,7 @@ fn race(stores: [(usize, bool); 2]) {
         SPACE.snapshot.set_active(true);
         let thread = loom::thread::spawn(move || store(stores[1]));
         let mut remembered = store(stores[0]);
-        remembered.append(&mut thread.join().unwrap());
+        remembered.append(&SPACE, &mut thread.join().unwrap());
 
         let has_bits = SPACE.cards.0.load(Relaxed) != 0;
         assert_eq!(remembered.cards.len(), has_bits.into(), "the card is not listed once");

@@ -159,7 +159,21 @@ fn across_two_heaps() {
     });
 }
 
+/// Two threads wait for one pause to end, and only the first is woken by it.
+fn two_beside_a_pause() {
+    crate::explore(1, || {
+        let world = Rc::new(World::default());
+        let threads = [world.clone(), world.clone()]
+            .map(|world| loom::thread::spawn(move || world.attach().detach()));
+        let stopped = world.gate.close().unwrap();
+        loom::thread::yield_now();
+        world.gate.open(&stopped);
+        threads.into_iter().for_each(|thread| thread.join().unwrap());
+    });
+}
+
 fn check() {
+    two_beside_a_pause();
     beside_a_pause(Mutator::safepoint);
     beside_a_pause(|mutator| blocking(0, || mutator.unblocked(|| mutator.use_buffers())));
     beside_a_pause(|mutator| mutator.world().pause(|_| ()));
