@@ -135,7 +135,7 @@ TEST(mark_sweep_has_one_generation_and_watches_nothing, PRECISE | BLOCKS | COLLE
     large = new_vector(REGION);
     CHECK(!is_old(large));
     collect_young();
-    CHECK(!is_old(small) && !is_old(large));
+    CHECK(!tn_watched_(small) && !tn_watched_(large));
     CHECK(stats().full_collections == 1 && !stats().young_collections && !stats().compactions);
 }
 

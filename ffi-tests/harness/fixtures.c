@@ -231,7 +231,7 @@ void revive_into(tn_mutator *runner, void *object, void *root) {
     *(void **)root = object;
 }
 
-bool is_old(const void *object) { return ((const tn_header *)object)->mark & TN_WATCHED; }
+bool is_old(const void *object) { return tn_is_old(object); }
 
 bool is_pair(const void *object, uint64_t value) {
     return object && tn_is(object, pair_klass) && ((const pair *)object)->value == value;
