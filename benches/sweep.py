@@ -41,19 +41,24 @@ Point = report.Summary | str
 """The medians, or how a run failed."""
 
 
-def run_once(workload: str, peer: Peer, scale: float, limit_mib: int) -> Sample:
+def run_once(
+    workload: str, peer: Peer, scale: float, limit_mib: int, timeout: int | None
+) -> Sample:
     if peer != BOEHM:
         options = [f"-Xmx{limit_mib}m"]
-        return hotspot.run_once(
-            workload, peer, scale, options, timeout=TIMEOUT_SECONDS
-        )[0]
+        return hotspot.run_once(workload, peer, scale, options, timeout=timeout)[0]
     variables = {"GC_MAXIMUM_HEAP_SIZE": str(limit_mib * MIB)}
-    sample = take_sample(workload, peer, [str(scale)], variables, TIMEOUT_SECONDS)
+    sample = take_sample(workload, peer, [str(scale)], variables, timeout)
     return replace(sample, seconds=sample.workload_ns / 1e9)
 
 
 def measure(
-    workload: str, peers: list[Peer], runs: int, scale: float, limit_mib: int
+    workload: str,
+    peers: list[Peer],
+    runs: int,
+    scale: float,
+    limit_mib: int,
+    timeout: int | None,
 ) -> dict[Peer, Point]:
     """Takes the peers in turn. One that fails once has failed at this limit."""
     samples: Samples = {peer: [] for peer in peers}
@@ -61,11 +66,13 @@ def measure(
     for _ in range(runs):
         for peer in [peer for peer in peers if peer not in failures]:
             try:
-                samples[peer].append(run_once(workload, peer, scale, limit_mib))
+                samples[peer].append(
+                    run_once(workload, peer, scale, limit_mib, timeout)
+                )
             except OutOfMemory:
                 failures[peer] = "out of memory"
             except TimedOut:
-                failures[peer] = f"over {TIMEOUT_SECONDS} s"
+                failures[peer] = f"over {timeout} s"
     require_one_checksum(workload, samples)
     return {p: failures.get(p) or report.summarise(samples[p]) for p in peers}
 
@@ -107,7 +114,7 @@ def compare(runs: int, scale: float) -> None:
         for factor in FACTORS:
             # HotSpot would round any other limit up to this, and so have more.
             limit = 2 * math.ceil(factor * live / 2)
-            results.append(measure(workload, peers, runs, size, limit))
+            results.append(measure(workload, peers, runs, size, limit, TIMEOUT_SECONDS))
             cells = [f"{factor:g}", str(limit), *map(cell, results[-1].values())]
             print(table.line(workload if len(results) == 1 else "", cells), flush=True)
         panels.append(panel(workload, live, results))
@@ -123,6 +130,6 @@ def check() -> None:
     """Checks that a limit binds on each kind of peer, and is told from other failures."""
     peers = [TENURE, G1, BOEHM, *hotspot.hotspots(["Serial"], every_jdk=False)]
     for scale, should_fit in [(0.01, True), (1, False)]:
-        for peer, point in measure("message-window", peers, 1, scale, 16).items():
+        for peer, point in measure("message-window", peers, 1, scale, 16, None).items():
             if isinstance(point, str) == should_fit:
                 raise BenchError(f"{peer.label}, 16 MiB, scale {scale}: {cell(point)}")
