@@ -12,7 +12,7 @@ HOST_CC = $(CC) -std=c11 $(WARNINGS) $(CFLAGS) -pthread
 TENURE_CFLAGS := -Iinclude
 TENURE_LIBS := -Lbuild/lib -ltenure -Wl,-rpath,'$$ORIGIN/../lib'
 
-.PHONY: all generate clean test tools lint test-rust
+.PHONY: all clean test tools lint test-rust
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) build/lib/libtenure.a
@@ -47,9 +47,6 @@ lint:
 
 test-rust:
 	$(CARGO) test --locked --package tenure --package generate
-
-generate:
-	$(CARGO) run --quiet --package generate
 
 clean:
 	rm -rf build target

@@ -44,6 +44,12 @@ TEST(an_unknown_kind_of_collection_is_refused, ANY) {
     CHECK_EQ(collections(), 0);
 }
 
+TEST(a_dump_path_that_is_not_utf8_is_refused, ANY) {
+    CHECK_REFUSED(tn_heap_dump(mutator, false, "caf\xE9.hprof"), "not UTF-8");
+}
+
+TEST(the_library_has_the_headers_version, ONCE) { CHECK_EQ(tn_version(), TN_VERSION); }
+
 TEST(a_klass_must_suit_the_allocation, ANY) {
     new_pair(0); /* The thread has a buffer with room. */
     CHECK_REFUSED(tn_alloc_array(mutator, pair_klass, 0), "\"pair\" is not an array");

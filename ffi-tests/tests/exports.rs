@@ -10,6 +10,13 @@ fn inspect(tool: &str, arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+fn exported() -> Vec<String> {
+    let symbols = inspect("nm", &["--dynamic", "--defined-only", "--format=just-symbols"]);
+    let mut names: Vec<_> = symbols.lines().map(String::from).collect();
+    names.sort();
+    names
+}
+
 /// The `tn_` names that are followed by `(`, but for the header's private ones, which end in `_`.
 fn functions(header: &str) -> impl Iterator<Item = &str> {
     header
@@ -30,13 +37,23 @@ fn the_exports_are_exactly_the_functions_of_the_headers() {
     let wrappers: Vec<_> = declared.iter().filter_map(|name| name.strip_suffix("_sized")).collect();
     declared.retain(|name| !wrappers.contains(name));
 
-    let symbols = inspect("nm", &["--dynamic", "--defined-only"]);
-    let mut exported: Vec<_> = symbols.lines().filter_map(|line| line.rsplit(' ').next()).collect();
-    exported.sort();
-    assert_eq!(exported, declared);
+    assert_eq!(exported(), declared);
 }
 
 #[test]
-fn the_soname_carries_the_abi_version() {
-    assert!(inspect("readelf", &["--dynamic"]).contains("[libtenure.so.1]"));
+fn every_export_of_1_0_is_still_there() {
+    let record = include_str!("../../tools/generate/records/1.0.txt");
+    let recorded: Vec<_> =
+        record.lines().filter(|fact| fact.starts_with("export ")).flat_map(functions).collect();
+    assert!(recorded.contains(&"tn_heap_new"));
+    let exported = exported();
+    for name in recorded {
+        assert!(exported.iter().any(|each| each == name), "{name} is no longer exported");
+    }
+}
+
+#[test]
+fn the_soname_carries_the_major_version() {
+    let soname = format!("[libtenure.so.{}]", env!("CARGO_PKG_VERSION_MAJOR"));
+    assert!(inspect("readelf", &["--dynamic"]).contains(&soname));
 }

@@ -98,6 +98,9 @@ fn every_constant_agrees() {
         }
     };
     assert_eq!(c::TN_WATCHED, abi::WATCHED.into());
-    compared.push("TN_WATCHED");
+    assert_eq!([c::TN_VERSION_MAJOR, c::TN_VERSION_MINOR, c::TN_VERSION_PATCH], abi::VERSION_PARTS);
+    assert_eq!(c::TN_VERSION, abi::VERSION);
+    compared.extend(["TN_WATCHED", "TN_VERSION"]);
+    compared.extend(["TN_VERSION_MAJOR", "TN_VERSION_MINOR", "TN_VERSION_PATCH"]);
     assert_eq!(sorted(compared), declared("pub const "));
 }

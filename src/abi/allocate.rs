@@ -140,6 +140,8 @@ unsafe extern "C-unwind" fn allocate_slowly(
 }
 
 /// `tn_alloc` when the inline path does not apply.
+///
+/// Thread: running. Collects: may. Failure: NULL, on exhaustion, or if the klass is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_alloc_slow(
     mutator: *mut MutatorPrefix,
@@ -149,7 +151,10 @@ pub unsafe extern "C-unwind" fn tn_alloc_slow(
     unsafe { allocate(mutator, klass, Call::Fixed(0)) }
 }
 
-/// `TN_NEW` when the inline path does not apply. Refuses a type that is larger than its klass.
+/// `TN_NEW` when the inline path does not apply.
+///
+/// Thread: running. Collects: may. Failure: NULL, on exhaustion, or if the klass is refused or
+/// smaller than the type.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_new_slow(
     mutator: *mut MutatorPrefix,
@@ -160,7 +165,11 @@ pub unsafe extern "C-unwind" fn tn_new_slow(
     unsafe { allocate(mutator, klass, Call::Fixed(type_size)) }
 }
 
-/// `tn_alloc_array`, or unless `zeroed` `tn_alloc_array_unzeroed`, when the inline path does not apply.
+/// `tn_alloc_array`, or unless `zeroed` `tn_alloc_array_unzeroed`, when the inline path does not
+/// apply.
+///
+/// Thread: running. Collects: may. Failure: NULL, on exhaustion, or if the klass is refused or has
+/// no elements.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_alloc_array_slow(
     mutator: *mut MutatorPrefix,
@@ -174,9 +183,10 @@ pub unsafe extern "C-unwind" fn tn_alloc_array_slow(
 }
 
 /// While a hook is set, allocation, `tn_external_add` and `tn_klass_new_owned` neither collect nor
-/// stop for another thread's collection. They call the hook instead and overdraw their budgets,
-/// and fail at once at a limit such as `-Xmx`. The hook may be called many times, may use no Tenure
-/// function, and must return normally: it should only set a flag. NULL removes it.
+/// stop for another thread's collection. They call the hook instead and overdraw their budgets, and
+/// fail at once at a limit such as `-Xmx`. NULL removes it.
+///
+/// Thread: any. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_set_due_hook(heap: *mut Heap, hook: DueFn, data: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -185,8 +195,10 @@ pub unsafe extern "C" fn tn_heap_set_due_hook(heap: *mut Heap, hook: DueFn, data
 
 /// Runs the collection that is due, or one of kind `least` if that is deeper or none is. After a
 /// failed allocation it collects until there is room, if it can. Unlike `tn_collect` it is not
-/// explicit, so it keeps the heap's capacity and compacts only at need. Returns false if
-/// `UseGCOverheadLimit` is passed.
+/// explicit, so it keeps the heap's capacity and compacts only at need.
+///
+/// Thread: running. Collects: may. Failure: false, on exhaustion (`UseGCOverheadLimit`) or if
+/// `least` is unknown.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_collect_due(
     mutator: *mut MutatorPrefix,
@@ -202,14 +214,18 @@ pub unsafe extern "C-unwind" fn tn_collect_due(
 
 /// Whether the collector marks while the host runs. If not, the host may leave out the barrier for
 /// any value that is not a young object, and may run it just after the store.
+///
+/// Thread: any. Collects: never. Failure: false.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_marks_concurrently(heap: *mut Heap) -> bool {
     // SAFETY: the caller's contract.
     unsafe { with_heap(heap, |heap| Ok(heap.marks_concurrently())) }
 }
 
-/// An identity hash that stays the same for the object's life. Never collects. An address outside
-/// the heap is hashed as a number.
+/// An identity hash that stays the same for the object's life. An address outside the heap is
+/// hashed as a number.
+///
+/// Thread: running. Collects: never. Failure: unchecked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_hash(mutator: *mut MutatorPrefix, object: *mut c_void) -> u32 {
     // SAFETY: the caller's contract; `hash` reads no object outside the heap.

@@ -8,6 +8,8 @@ use std::ffi::c_void;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// `tn_barrier` for a watched object whose slot is not yet logged.
+///
+/// Thread: running. Collects: never. Failure: unchecked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_barrier_slow(
     mutator: *mut MutatorPrefix,
@@ -19,6 +21,8 @@ pub unsafe extern "C" fn tn_barrier_slow(
 }
 
 /// `tn_barrier_range` for a watched object.
+///
+/// Thread: running. Collects: never. Failure: unchecked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_barrier_range_slow(
     mutator: *mut MutatorPrefix,
@@ -32,6 +36,8 @@ pub unsafe extern "C" fn tn_barrier_range_slow(
 }
 
 /// `tn_barrier_object` for a watched object.
+///
+/// Thread: running. Collects: never. Failure: unchecked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_barrier_object_slow(mutator: *mut MutatorPrefix, object: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -73,8 +79,9 @@ unsafe fn move_whole_words(to: usize, from: usize, bytes: usize) {
     }
 }
 
-/// `memmove` into `object`, with the barrier for whatever references the destination holds. Never
-/// collects.
+/// `memmove` into `object`, with the barrier for whatever references the destination holds.
+///
+/// Thread: running. Collects: never. Failure: unchecked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_copy(
     mutator: *mut MutatorPrefix,
@@ -94,7 +101,9 @@ pub unsafe extern "C" fn tn_copy(
     }
 }
 
-/// Stores `value` in `count` adjacent slots of `object`. Never collects.
+/// Stores `value` in `count` adjacent slots of `object`.
+///
+/// Thread: running. Collects: never. Failure: unchecked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fill(
     mutator: *mut MutatorPrefix,

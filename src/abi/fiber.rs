@@ -10,8 +10,10 @@ use std::ffi::c_void;
 pub type SwitchFn = Option<unsafe extern "C" fn(argument: *mut c_void)>;
 
 /// Registers the host's `bytes` at `stack` as a fiber's stack. What it holds, and its shadow-stack
-/// frames, are roots until `tn_fiber_free`. Until it first runs, that means its top 1 KiB. Never
-/// collects.
+/// frames, are roots until `tn_fiber_free`. Until it first runs, that means its top 1 KiB.
+///
+/// Thread: any. Collects: never. Failure: NULL, if the stack is NULL or empty, or the system
+/// refuses memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fiber_new(
     heap: *mut Heap,
@@ -26,7 +28,10 @@ pub unsafe extern "C" fn tn_fiber_new(
     }
 }
 
-/// Forgets a fiber that no thread is on. NULL is ignored. Never collects.
+/// Forgets a fiber that no thread is on. NULL is ignored.
+///
+/// Thread: any. Collects: never. Failure: false, if a thread is on it, or it is not one of this
+/// heap's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fiber_free(heap: *mut Heap, fiber: *mut Fiber) -> bool {
     // SAFETY: the caller's contract.
@@ -36,9 +41,12 @@ pub unsafe extern "C" fn tn_fiber_free(heap: *mut Heap, fiber: *mut Fiber) -> bo
 
 /// Parks the stack that this thread is on and calls `function(argument)`, which must switch to the
 /// fiber `to`, or for NULL to the thread's own stack. When some thread switches back, it returns
-/// that thread's mutator, to be used from then on. Returns NULL, without switching, if a thread is
-/// already on `to`. Never collects by itself. The stack counts as parked from just before the call,
-/// so the host must keep other threads from resuming or freeing it until the switch is complete.
+/// that thread's mutator, to be used from then on. It starts no collection, but any may run while
+/// the stack is parked. The stack counts as parked from just before the call, so the host must keep
+/// other threads from resuming or freeing it until the switch is complete.
+///
+/// Thread: running. Collects: may. Failure: NULL, without switching, if a thread is already on
+/// `to`, or the mutator is shared.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fiber_switch(
     mutator: *mut MutatorPrefix,
@@ -57,6 +65,8 @@ pub unsafe extern "C" fn tn_fiber_switch(
 
 /// The mutator of the thread that is on `fiber`, or NULL if it is parked. A fiber's first function
 /// gets its mutator this way.
+///
+/// Thread: any. Collects: never. Failure: NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fiber_mutator(fiber: *const Fiber) -> *mut MutatorPrefix {
     // SAFETY: the caller's contract.
@@ -64,7 +74,9 @@ pub unsafe extern "C" fn tn_fiber_mutator(fiber: *const Fiber) -> *mut MutatorPr
 }
 
 /// The barrier for storing references into a parked fiber's stack, or into what its scanning hook
-/// reports. Young collections otherwise skip a fiber that has not run. Never collects.
+/// reports. Young collections otherwise skip a fiber that has not run.
+///
+/// Thread: running. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fiber_touch(mutator: *mut MutatorPrefix, fiber: *mut Fiber) {
     // SAFETY: the caller's contract.
@@ -72,6 +84,8 @@ pub unsafe extern "C" fn tn_fiber_touch(mutator: *mut MutatorPrefix, fiber: *mut
 }
 
 /// Sets a scanning hook that is called whenever the fiber is scanned, or with NULL removes it.
+///
+/// Thread: running. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_fiber_set_scan_hook(
     mutator: *mut MutatorPrefix,

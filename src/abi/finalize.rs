@@ -32,7 +32,10 @@ unsafe fn add(mutator: *mut MutatorPrefix, object: *mut c_void, action: Option<A
 }
 
 /// Has `finalizer` queued, once, by the collection that finds `object` unreachable. An object may
-/// have several. `data` is not traced. Never collects.
+/// have several. `data` is not traced.
+///
+/// Thread: running. Collects: never. Failure: false, if `object` is not one of this heap's, or the
+/// system refuses memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_finalizer_add(
     mutator: *mut MutatorPrefix,
@@ -50,6 +53,9 @@ pub unsafe extern "C" fn tn_finalizer_add(
 }
 
 /// As `tn_finalizer_add`, but the object is freed at once, after any finalizers that it has.
+///
+/// Thread: running. Collects: never. Failure: false, if `object` is not one of this heap's, or the
+/// system refuses memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_cleaner_add(
     mutator: *mut MutatorPrefix,
@@ -66,7 +72,9 @@ pub unsafe extern "C" fn tn_cleaner_add(
     unsafe { add(mutator, object, action) }
 }
 
-/// Drops the finalizers and cleaners of `object` that are not yet queued. Never collects.
+/// Drops the finalizers and cleaners of `object` that are not yet queued.
+///
+/// Thread: running. Collects: never. Failure: no effect, if `object` is not one of this heap's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_finalizers_cancel(mutator: *mut MutatorPrefix, object: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -76,6 +84,8 @@ pub unsafe extern "C" fn tn_finalizers_cancel(mutator: *mut MutatorPrefix, objec
 /// Runs up to `most` queued finalizers and cleaners on this thread, and returns how many it ran.
 /// Nothing else runs them. An earlier collection's come first; within one collection's, finalizers
 /// come before cleaners, and the latest added first. With none queued it costs one load.
+///
+/// Thread: running. Collects: may. Failure: 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_finalizers_run(
     mutator: *mut MutatorPrefix,
@@ -115,7 +125,9 @@ pub unsafe extern "C-unwind" fn tn_finalizers_run(
 }
 
 /// Queues every finalizer and cleaner, as if all objects had died. For teardown: follow it with
-/// `tn_finalizers_run`, since `tn_heap_free` runs none. Never collects.
+/// `tn_finalizers_run`, since `tn_heap_free` runs none.
+///
+/// Thread: running. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_finalizers_queue_all(mutator: *mut MutatorPrefix) {
     // SAFETY: the caller's contract.
@@ -123,8 +135,11 @@ pub unsafe extern "C" fn tn_finalizers_queue_all(mutator: *mut MutatorPrefix) {
 }
 
 /// Says that `object` owns `bytes` more outside the heap, or gives some of those back if negative.
-/// They count toward starting a collection, and toward `MaxDirectMemorySize`, until the object is gone. Returns false,
-/// having counted nothing, if they would pass that limit. May collect; `object` stays in place.
+/// They count toward starting a collection, and toward `MaxDirectMemorySize`, until the object is
+/// gone. `object` stays in place during the call.
+///
+/// Thread: running. Collects: may. Failure: false, having counted nothing, on exhaustion
+/// (`MaxDirectMemorySize`), or if `object` is refused or `bytes` is past 1 TiB.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_external_add(
     mutator: *mut MutatorPrefix,

@@ -19,7 +19,7 @@ use std::mem::MaybeUninit;
 #[derive(Clone, Copy)]
 #[allow(non_camel_case_types)]
 pub enum Collection {
-    /// The young generation.
+    /// The young generation, or the whole heap if it has no generations.
     TN_COLLECT_YOUNG,
     /// The whole heap, which is then compacted, unless it is large and has almost no holes.
     TN_COLLECT_FULL,
@@ -35,23 +35,29 @@ impl Collection {
 }
 
 /// Creates a heap from HotSpot-style options, or NULL for none, and then from `$TENURE_OPTIONS`.
-/// Returns NULL if an option is refused.
+///
+/// Thread: any. Collects: never. Failure: NULL, if an option is refused, or the system refuses the
+/// addresses or a file that an option names.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_new(options: *const c_char) -> *mut Heap {
     // SAFETY: the caller's contract.
     report(|| Heap::create(&unsafe { text(options) }))
 }
 
-/// Frees a heap with its objects, klasses and handles, and detaches the calling thread from it.
-/// While another thread is attached it frees nothing and sets the last error. NULL is ignored. May
-/// collect.
+/// Frees a heap with its objects, klasses, handles and fibers, and detaches the calling thread from
+/// it. It runs no finalizer. NULL is ignored.
+///
+/// Thread: any. Collects: may. Failure: no effect, if another thread is attached, this one is
+/// blocking or on a fiber, or the heap is already free.
 #[unsafe(no_mangle)]
 pub extern "C" fn tn_heap_free(heap: *mut Heap) {
     report(|| if heap.is_null() { Ok(()) } else { Heap::destroy(heap) })
 }
 
 /// Gives all the heap's free memory back to the system, whatever `-Xms` says, and returns how many
-/// bytes that was. For a host that is going idle. From any thread. Never collects.
+/// bytes that was. For a host that is going idle.
+///
+/// Thread: any. Collects: never. Failure: 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_trim(heap: *mut Heap) -> usize {
     // SAFETY: the caller's contract.
@@ -59,6 +65,9 @@ pub unsafe extern "C" fn tn_heap_trim(heap: *mut Heap) -> usize {
 }
 
 /// `tn_heap_set_encoding`, given the size of the host's `tn_encoding`.
+///
+/// Thread: any. Collects: never. Failure: false, if the encoding is refused, one is set already, or
+/// a thread has attached.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_set_encoding_sized(
     heap: *mut Heap,
@@ -74,7 +83,10 @@ pub unsafe extern "C" fn tn_heap_set_encoding_sized(
     }
 }
 
-/// `tn_heap_stats`, given the size of the host's `tn_stats`.
+/// `tn_heap_stats`, given the size of the host's `tn_stats`. Fields that this library does not have
+/// are set to zero.
+///
+/// Thread: any or event hook. Collects: never. Failure: zeros.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_stats_sized(heap: *mut Heap, stats: *mut Stats, size: usize) {
     // SAFETY: the caller's contract; no more than `size` bytes are written.
@@ -88,7 +100,9 @@ pub unsafe extern "C" fn tn_heap_stats_sized(heap: *mut Heap, stats: *mut Stats,
     })
 }
 
-/// Collects now, unless `-XX:+DisableExplicitGC` is set.
+/// Collects now, unless `-XX:+DisableExplicitGC` or `tn_collect_disable` is in force.
+///
+/// Thread: running. Collects: may. Failure: no effect, if `kind` is unknown.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_collect(mutator: *mut MutatorPrefix, kind: MaybeUninit<Collection>) {
     // SAFETY: the caller's contract.
@@ -100,6 +114,8 @@ pub unsafe extern "C" fn tn_collect(mutator: *mut MutatorPrefix, kind: MaybeUnin
 /// Drives a concurrent cycle from this thread: starts one if there is none, or else does its next
 /// pause or about `work` objects' worth of it. Returns whether the cycle is still under way. On a
 /// collector without cycles it is a full collection, and returns false. It counts as explicit.
+///
+/// Thread: running. Collects: may. Failure: false.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_collect_step(mutator: *mut MutatorPrefix, work: usize) -> bool {
     // SAFETY: the caller's contract.
@@ -112,6 +128,9 @@ pub unsafe extern "C" fn tn_collect_step(mutator: *mut MutatorPrefix, work: usiz
 }
 
 /// `tn_klass_new`, given the size of the host's `tn_klass_desc`.
+///
+/// Thread: any. Collects: never. Failure: NULL, if the description is refused, or at
+/// `MaxMetaspaceSize` or the limit on klasses.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_klass_new_sized(
     heap: *mut Heap,
@@ -129,6 +148,9 @@ pub unsafe extern "C" fn tn_klass_new_sized(
 }
 
 /// The klass that `object` was allocated with.
+///
+/// Thread: running or callback. Collects: never. Failure: NULL, if `object` is not one of this
+/// heap's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_klass_of(heap: *mut Heap, object: *const c_void) -> *const KlassPrefix {
     // SAFETY: the caller's contract.
@@ -142,6 +164,8 @@ pub unsafe extern "C" fn tn_klass_of(heap: *mut Heap, object: *const c_void) -> 
 }
 
 /// The name that a klass was described with.
+///
+/// Thread: any or callback. Collects: never. Failure: NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_klass_name(klass: *const KlassPrefix) -> *const c_char {
     // SAFETY: a `Klass` starts with its prefix.
@@ -149,6 +173,8 @@ pub unsafe extern "C" fn tn_klass_name(klass: *const KlassPrefix) -> *const c_ch
 }
 
 /// The `data` that a klass was described with.
+///
+/// Thread: any or callback. Collects: never. Failure: NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_klass_data(klass: *const KlassPrefix) -> *mut c_void {
     // SAFETY: a `Klass` starts with its prefix.
@@ -156,6 +182,9 @@ pub unsafe extern "C" fn tn_klass_data(klass: *const KlassPrefix) -> *mut c_void
 }
 
 /// `tn_klass_new_owned`, given the size of the host's `tn_klass_desc`.
+///
+/// Thread: running. Collects: may. Failure: NULL, on exhaustion, or if the description or the owner
+/// is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_klass_new_owned_sized(
     mutator: *mut MutatorPrefix,
@@ -173,7 +202,9 @@ pub unsafe extern "C-unwind" fn tn_klass_new_owned_sized(
     }
 }
 
-/// The object that owns `klass`, or NULL if it lasts as long as the heap. Never collects.
+/// The object that owns `klass`, or NULL if it lasts as long as the heap.
+///
+/// Thread: running. Collects: never. Failure: NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_klass_owner(
     mutator: *mut MutatorPrefix,
@@ -189,6 +220,8 @@ pub unsafe extern "C" fn tn_klass_owner(
 
 /// The klass's `static_count` slots. They start as zero, never move, take plain stores, and are
 /// roots while the klass is alive.
+///
+/// Thread: any or callback. Collects: never. Failure: NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_klass_statics(klass: *const KlassPrefix) -> *mut *mut c_void {
     // SAFETY: a `Klass` starts with its prefix.

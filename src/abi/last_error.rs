@@ -30,6 +30,8 @@ fn record(message: &str) {
 
 /// This thread's last failure, for a person to read; empty if there has been none. The text stays
 /// until the thread's next failure.
+///
+/// Thread: any or callback. Collects: never. Failure: none.
 #[unsafe(no_mangle)]
 pub extern "C" fn tn_last_error() -> *const c_char {
     MESSAGE.with(|message| message.as_ptr().cast_const().cast())

@@ -1,5 +1,5 @@
 //! The C interface: check arguments, call down, report errors. The comments on these functions
-//! become the C header's.
+//! become the C header's and docs/api.md, and each ends with a contract that `make generate` checks.
 //!
 //! # Safety
 //! Every function here requires that its pointers are what the header says they are, and that a
@@ -19,6 +19,7 @@ mod roots;
 mod thread;
 /// cbindgen:ignore
 mod twins;
+mod version;
 mod weak;
 
 pub use crate::mutator::{Frame, MutatorPrefix, Shortage};
@@ -28,6 +29,7 @@ pub use crate::object::{
 pub use crate::observe::{EventReport, Stats};
 pub use crate::registry::WeakPhase;
 pub use heap::Collection;
+pub use version::{VERSION, VERSION_PARTS};
 
 use crate::error::{Result, ensure, without_unwinding};
 use crate::heap::Heap;

@@ -1,15 +1,17 @@
 //! Seeing inside a heap.
 
-use super::{may_collect, reading_heap, text, with_heap};
+use super::{may_collect, reading_heap, with_heap};
 use crate::error::ensure;
 use crate::heap::Heap;
 use crate::mutator::MutatorPrefix;
 use crate::object::KlassPrefix;
 use crate::observe::{self, EventFn, Histogram, Inspection, Observed};
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ops::ControlFlow;
 
-/// Sets the hook that is told of each collection, or with NULL removes it. From any thread.
+/// Sets the hook that is told of each collection, or with NULL removes it.
+///
+/// Thread: any. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_set_event_hook(heap: *mut Heap, hook: EventFn, data: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -17,7 +19,9 @@ pub unsafe extern "C" fn tn_heap_set_event_hook(heap: *mut Heap, hook: EventFn, 
 }
 
 /// The nanoseconds that `percent` of the collections so far have paused for or less, overstated by
-/// at most a 32nd. 0 if there has been none, or `percent` is not from 0 to 100. From any thread.
+/// at most a 32nd; 0 if there has been none.
+///
+/// Thread: any or event hook. Collects: never. Failure: 0, if `percent` is not from 0 to 100.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_pause_percentile(heap: *mut Heap, percent: f64) -> u64 {
     // SAFETY: the caller's contract.
@@ -30,8 +34,8 @@ pub unsafe extern "C" fn tn_heap_pause_percentile(heap: *mut Heap, percent: f64)
 }
 
 /// Is shown an object, or a block's payload, and its size with its header. It returns whether to go
-/// on. It runs in a pause, after which the object may move. It may use no Tenure function but those
-/// that only read an object or a klass, and must return normally.
+/// on. It runs in a pause, after which the object may move. It may use only the functions whose
+/// contracts allow a callback, and must return normally.
 pub type WalkFn = Option<
     unsafe extern "C" fn(
         object: *mut c_void,
@@ -42,7 +46,9 @@ pub type WalkFn = Option<
 >;
 
 /// Stops the world and visits every object, in address order. If `live`, a full collection comes
-/// first, even with `-XX:+DisableExplicitGC`; otherwise garbage is visited too. May collect.
+/// first, even with `-XX:+DisableExplicitGC`; otherwise garbage is visited too.
+///
+/// Thread: running. Collects: may. Failure: false.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_walk(
     mutator: *mut MutatorPrefix,
@@ -73,7 +79,9 @@ pub unsafe extern "C" fn tn_heap_walk(
 pub type HistogramFn =
     Option<unsafe extern "C" fn(name: *const c_char, objects: u64, bytes: u64, data: *mut c_void)>;
 
-/// Counts what `tn_heap_walk` would visit, and reports each name, the most bytes first. May collect.
+/// Counts what `tn_heap_walk` would visit, and reports each name, the most bytes first.
+///
+/// Thread: running. Collects: may. Failure: false.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_histogram(
     mutator: *mut MutatorPrefix,
@@ -98,8 +106,10 @@ pub unsafe extern "C" fn tn_heap_histogram(
 }
 
 /// Writes what `tn_heap_walk` would visit to a new HPROF file that only its owner can read. A NULL
-/// path means `-XX:HeapDumpPath`. It fails if the file exists, and leaves none if it cannot finish.
-/// May collect.
+/// path means `-XX:HeapDumpPath`.
+///
+/// Thread: running. Collects: may. Failure: false, leaving no new file, if `path` exists, is not
+/// UTF-8 or cannot be written.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_dump(
     mutator: *mut MutatorPrefix,
@@ -108,7 +118,10 @@ pub unsafe extern "C" fn tn_heap_dump(
 ) -> bool {
     // SAFETY: the caller's contract.
     unsafe {
-        let path = (!path.is_null()).then(|| text(path));
-        may_collect(mutator, move |_, heap| heap.dump(live, path).map(|()| true))
+        let path = (!path.is_null()).then(|| CStr::from_ptr(path).to_str()).transpose();
+        may_collect(mutator, move |_, heap| {
+            let path = path.map_err(|_| "the dump's path is not UTF-8")?;
+            heap.dump(live, path.map(String::from)).map(|()| true)
+        })
     }
 }

@@ -64,6 +64,8 @@ unsafe fn call_hook(prefix: *mut MutatorPrefix) {
 }
 
 /// Sets the out-of-memory hook, or with NULL removes it.
+///
+/// Thread: any. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_set_oom_hook(heap: *mut Heap, hook: OomFn, data: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -75,6 +77,8 @@ pub unsafe extern "C" fn tn_heap_set_oom_hook(heap: *mut Heap, hook: OomFn, data
 }
 
 /// What this thread last ran out of.
+///
+/// Thread: running. Collects: never. Failure: 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_last_oom(mutator: *mut MutatorPrefix) -> Shortage {
     // SAFETY: the caller's contract.

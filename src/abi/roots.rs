@@ -10,8 +10,10 @@ use crate::registry::Handle;
 use std::ffi::{c_char, c_void};
 
 /// Makes roots of `count` adjacent slots outside the heap, which must hold valid values from now
-/// on. `name`, which is copied and may be NULL, appears in diagnostics. Any thread may call it.
-/// Never collects.
+/// on. `name`, which is copied and may be NULL, appears in diagnostics.
+///
+/// Thread: any. Collects: never. Failure: false, if the slots are NULL, misaligned, in the heap or
+/// registered already, or the system refuses memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_root_add(
     heap: *mut Heap,
@@ -28,7 +30,9 @@ pub unsafe extern "C" fn tn_root_add(
     }
 }
 
-/// Undoes the `tn_root_add` that was given `slots`. Never collects.
+/// Undoes the `tn_root_add` that was given `slots`.
+///
+/// Thread: any. Collects: never. Failure: false, if there was none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_root_remove(heap: *mut Heap, slots: *mut c_void) -> bool {
     // SAFETY: the caller's contract.
@@ -36,6 +40,8 @@ pub unsafe extern "C" fn tn_root_remove(heap: *mut Heap, slots: *mut c_void) -> 
 }
 
 /// As `tn_root_add`, for slots that stop being roots when this thread detaches.
+///
+/// Thread: running. Collects: never. Failure: false, as for `tn_root_add`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_thread_root_add(
     mutator: *mut MutatorPrefix,
@@ -52,6 +58,8 @@ pub unsafe extern "C" fn tn_thread_root_add(
 }
 
 /// Undoes the `tn_thread_root_add` that was given `slots`.
+///
+/// Thread: running. Collects: never. Failure: false, if there was none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_thread_root_remove(
     mutator: *mut MutatorPrefix,
@@ -63,7 +71,9 @@ pub unsafe extern "C" fn tn_thread_root_remove(
     }
 }
 
-/// Sets the heap's scanning hook, or with NULL removes it. Never collects.
+/// Sets the heap's scanning hook, or with NULL removes it.
+///
+/// Thread: any. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_set_scan_hook(heap: *mut Heap, hook: ScanFn, data: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -71,6 +81,8 @@ pub unsafe extern "C" fn tn_heap_set_scan_hook(heap: *mut Heap, hook: ScanFn, da
 }
 
 /// Sets this thread's scanning hook, which lasts until it detaches, or with NULL removes it.
+///
+/// Thread: running. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_thread_set_scan_hook(
     mutator: *mut MutatorPrefix,
@@ -83,6 +95,9 @@ pub unsafe extern "C" fn tn_thread_set_scan_hook(
 
 /// Reports one slot, which is updated at once if its object moves. Visit a slot before following
 /// it. The slot may be a local variable of the callback, and may be reported more than once.
+///
+/// Thread: trace callback, scanning hook or weak hook. Collects: never. Failure: aborts, if a slot
+/// is NULL or misaligned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_visit(visitor: *mut Visitor, slot: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -90,6 +105,9 @@ pub unsafe extern "C" fn tn_visit(visitor: *mut Visitor, slot: *mut c_void) {
 }
 
 /// Reports `count` adjacent slots.
+///
+/// Thread: trace callback, scanning hook or weak hook. Collects: never. Failure: aborts, if a slot
+/// is NULL or misaligned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_visit_range(visitor: *mut Visitor, slots: *mut c_void, count: usize) {
     // SAFETY: the caller's contract.
@@ -97,7 +115,9 @@ pub unsafe extern "C" fn tn_visit_range(visitor: *mut Visitor, slots: *mut c_voi
 }
 
 /// Reports memory whose aligned words may or may not be references. It is never written; what it
-/// points into stays live and in place. For scanning hooks only, not trace callbacks.
+/// points into stays live and in place.
+///
+/// Thread: scanning hook. Collects: never. Failure: aborts, in another callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_visit_ambiguous(
     visitor: *mut Visitor,
@@ -108,7 +128,9 @@ pub unsafe extern "C" fn tn_visit_ambiguous(
     unsafe { (*visitor).ambiguous(start as usize..start as usize + bytes) }
 }
 
-/// Makes a root that holds `value` and that any attached thread may use. Never collects.
+/// Makes a root that holds `value` and that any attached thread may use.
+///
+/// Thread: running. Collects: never. Failure: NULL, if the system refuses memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_handle_new(
     mutator: *mut MutatorPrefix,
@@ -122,7 +144,10 @@ pub unsafe extern "C" fn tn_handle_new(
     }
 }
 
-/// Changes the value that a handle holds. Never collects.
+/// Changes the value that a handle holds.
+///
+/// Thread: running. Collects: never. Failure: no effect, if `handle` is NULL; the thread is not
+/// checked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_handle_set(handle: *mut Handle, value: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -133,7 +158,9 @@ pub unsafe extern "C" fn tn_handle_set(handle: *mut Handle, value: *mut c_void) 
     })
 }
 
-/// Frees a handle. NULL is ignored. Never collects.
+/// Frees a handle. NULL is ignored.
+///
+/// Thread: running. Collects: never. Failure: no effect, if it is seen to be free already.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_handle_free(mutator: *mut MutatorPrefix, handle: *mut Handle) {
     if !handle.is_null() {
@@ -144,6 +171,9 @@ pub unsafe extern "C" fn tn_handle_free(mutator: *mut MutatorPrefix, handle: *mu
 
 /// As `tn_root_add`, for `bytes` of memory whose aligned words may or may not be references. It is
 /// never written; what it points into stays live and in place. `tn_root_remove` undoes it.
+///
+/// Thread: any. Collects: never. Failure: false, as for `tn_root_add`, but `start` may be
+/// misaligned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_root_add_ambiguous(
     heap: *mut Heap,
@@ -165,6 +195,8 @@ pub unsafe extern "C" fn tn_root_add_ambiguous(
 
 /// Makes ambiguous roots of the static variables of the program, and of whatever libraries are
 /// loaded at each collection. Thread-local variables are not included.
+///
+/// Thread: any. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_root_add_static_data(heap: *mut Heap) {
     // SAFETY: the caller's contract.
@@ -174,7 +206,9 @@ pub unsafe extern "C" fn tn_root_add_static_data(heap: *mut Heap) {
 /// Explains why an object or block is alive, with a shortest path from a root, one step to a line.
 /// Precise roots are preferred, and a stack word that points straight at it comes last, since the
 /// caller has one. Writes at most `size` bytes with the terminator, and returns the whole length,
-/// like `snprintf`; 0 on failure. Stops the world, and another thread may collect meanwhile.
+/// like `snprintf`. It stops the world.
+///
+/// Thread: running. Collects: may. Failure: 0, if `object` is not one of this heap's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_why_alive(
     mutator: *mut MutatorPrefix,

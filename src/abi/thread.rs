@@ -2,9 +2,9 @@
 
 use super::last_error::report;
 use super::{may_collect, unwrap_mutator, with_heap_unlocked};
-use crate::error::ensure;
+use crate::error::{Result, ensure};
 use crate::heap::Heap;
-use crate::mutator::{self, MutatorPrefix};
+use crate::mutator::{self, Mutator, MutatorPrefix};
 use std::ffi::c_void;
 
 /// A function to run on the other side of a blocking region's border. It must return normally:
@@ -12,7 +12,10 @@ use std::ffi::c_void;
 pub type CallFn = Option<unsafe extern "C" fn(argument: *mut c_void) -> *mut c_void>;
 
 /// Attaches this thread to `heap`, and finds its stack. Attaching again returns the same mutator,
-/// and needs its own `tn_detach`. May collect.
+/// and needs its own `tn_detach`.
+///
+/// Thread: any. Collects: may. Failure: NULL, if the heap has a shared mutator, or the stack cannot
+/// be found.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_attach(heap: *mut Heap) -> *mut MutatorPrefix {
     // SAFETY: the caller's contract.
@@ -22,19 +25,27 @@ pub unsafe extern "C" fn tn_attach(heap: *mut Heap) -> *mut MutatorPrefix {
 /// Makes the heap's only mutator, for a host whose threads take turns under a lock of its own. Any
 /// thread that holds that lock may use it, and none has to attach, poll or say that it is blocking.
 /// It needs `-XX:-ConservativeStacks`, cannot switch fibers, and lasts until `tn_heap_free`.
+///
+/// Thread: any. Collects: may. Failure: NULL, if stacks are conservative, or the heap has a
+/// mutator.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_attach_shared(heap: *mut Heap) -> *mut MutatorPrefix {
     // SAFETY: the caller's contract.
     unsafe { with_heap_unlocked(heap, |heap| Ok(heap.attach_shared()?.cast_mut().cast())) }
 }
 
-/// Ends an attachment, and with the last one drops the thread's roots. May collect.
+/// Ends an attachment, and with the last one drops the thread's roots.
+///
+/// Thread: running. Collects: may. Failure: no effect, if the mutator is shared, or for the last
+/// one on a fiber or inside `tn_call_unblocked`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_detach(mutator: *mut MutatorPrefix) {
     report(|| mutator::detach(mutator.cast_const().cast()))
 }
 
 /// `tn_safepoint` when a collection is pending.
+///
+/// Thread: running. Collects: may. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_safepoint_slow(mutator: *mut MutatorPrefix) {
     // SAFETY: the caller's contract.
@@ -46,40 +57,49 @@ pub unsafe extern "C" fn tn_safepoint_slow(mutator: *mut MutatorPrefix) {
     }
 }
 
+/// The arguments of a call across a blocking region's border, from either side of it.
+#[inline(always)]
+unsafe fn check_call<'a, F>(
+    prefix: *mut MutatorPrefix,
+    function: Option<F>,
+) -> Result<(&'a Mutator, F)> {
+    ensure!(!prefix.is_null(), "the mutator is NULL");
+    let function = function.ok_or("the function is NULL")?;
+    // SAFETY: the caller's contract.
+    let (mutator, _) = unsafe { unwrap_mutator(prefix) };
+    mutator.check_caller().map(|()| (mutator, function))
+}
+
 /// Returns `function(argument)`, and lets collections run meanwhile in every heap that this thread
 /// is attached to. The function may touch only the contents of pinned objects, such as those that
 /// the conservatively scanned stack points to. Calls nest.
+///
+/// Thread: attached. Collects: may. Failure: NULL, without calling.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_call_blocking(
     mutator: *mut MutatorPrefix,
     function: CallFn,
     argument: *mut c_void,
 ) -> *mut c_void {
-    report(|| {
-        ensure!(!mutator.is_null(), "the mutator is NULL");
-        let function = function.ok_or("the function is NULL")?;
-        // SAFETY: the caller's contract.
-        unsafe { unwrap_mutator(mutator) }.0.check_caller()?;
-        // SAFETY: the caller's contract.
-        Ok(mutator::blocking(argument as usize, || unsafe { function(argument) }))
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        let (_, function) = check_call(mutator, function)?;
+        Ok(mutator::blocking(argument as usize, || function(argument)))
     })
 }
 
 /// Returns `function(argument)` from inside a blocking region, with the full use of `mutator`.
-/// May collect.
+///
+/// Thread: attached. Collects: may. Failure: NULL, without calling.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_call_unblocked(
     mutator: *mut MutatorPrefix,
     function: CallFn,
     argument: *mut c_void,
 ) -> *mut c_void {
-    report(|| {
-        ensure!(!mutator.is_null(), "the mutator is NULL");
-        let function = function.ok_or("the function is NULL")?;
-        // SAFETY: the caller's contract.
-        let mutator = unsafe { unwrap_mutator(mutator) }.0;
-        mutator.check_caller()?;
-        // SAFETY: the caller's contract.
-        Ok(mutator.unblocked(|| unsafe { function(argument) }))
+    // SAFETY: the caller's contract.
+    report(|| unsafe {
+        let (mutator, function) = check_call(mutator, function)?;
+        Ok(mutator.unblocked(|| function(argument)))
     })
 }

@@ -13,11 +13,14 @@ use std::mem::MaybeUninit;
 /// A handle that does not keep its object alive.
 pub struct Weak;
 
-/// Makes a reference object that holds `referent` with a `tn_strength`, and `value` strongly, or for
+/// Makes a reference object that holds `referent` with a `strength`, and `value` strongly, or for
 /// an ephemeron as long as the referent lives. Those two are slot values; `queue` is an object or
-/// NULL, and the reference joins it when the collector clears it. The result is an object like any
-/// other, which the host must keep alive and may write `host` bits in. May collect; the arguments
-/// are safe meanwhile.
+/// NULL, and the reference joins it when the collector clears it. All three are roots during the
+/// call. The result is an object like any other, which the host must keep alive and may write
+/// `host` bits in.
+///
+/// Thread: running. Collects: may. Failure: NULL, on exhaustion, or if `strength` is unknown or
+/// `queue` is not a queue.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_ref_new(
     mutator: *mut MutatorPrefix,
@@ -43,7 +46,9 @@ pub unsafe extern "C-unwind" fn tn_ref_new(
 }
 
 /// The referent; NULL once the reference is cleared, and always for a phantom one. For a soft
-/// reference this counts as a use. Never collects.
+/// reference this counts as a use.
+///
+/// Thread: running. Collects: never. Failure: NULL, if `reference` is not one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_ref_get(
     mutator: *mut MutatorPrefix,
@@ -57,7 +62,9 @@ pub unsafe extern "C" fn tn_ref_get(
     }
 }
 
-/// The reference's value; NULL for an ephemeron that is cleared. Never collects.
+/// The reference's value; NULL for an ephemeron that is cleared.
+///
+/// Thread: running. Collects: never. Failure: NULL, if `reference` is not one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_ref_value(
     mutator: *mut MutatorPrefix,
@@ -72,7 +79,9 @@ pub unsafe extern "C" fn tn_ref_value(
     }
 }
 
-/// Changes the reference's value. Never collects.
+/// Changes the reference's value.
+///
+/// Thread: running. Collects: never. Failure: no effect, if `reference` is not one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_ref_set_value(
     mutator: *mut MutatorPrefix,
@@ -89,7 +98,9 @@ pub unsafe extern "C" fn tn_ref_set_value(
     }
 }
 
-/// Clears a reference now. It does not join its queue. Never collects.
+/// Clears a reference now. It does not join its queue.
+///
+/// Thread: running. Collects: never. Failure: no effect, if `reference` is not one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_ref_clear(mutator: *mut MutatorPrefix, reference: *mut c_void) {
     // SAFETY: the caller's contract.
@@ -103,7 +114,9 @@ pub unsafe extern "C" fn tn_ref_clear(mutator: *mut MutatorPrefix, reference: *m
     }
 }
 
-/// Makes a reference queue, which is an object like any other. May collect.
+/// Makes a reference queue, which is an object like any other.
+///
+/// Thread: running. Collects: may. Failure: NULL, on exhaustion.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_queue_new(mutator: *mut MutatorPrefix) -> *mut c_void {
     // SAFETY: the caller's contract.
@@ -111,7 +124,9 @@ pub unsafe extern "C-unwind" fn tn_queue_new(mutator: *mut MutatorPrefix) -> *mu
 }
 
 /// Takes one cleared reference out of `queue`, in no set order, or returns NULL if it has none.
-/// Threads may share a queue. Never collects.
+/// Threads may share a queue.
+///
+/// Thread: running. Collects: never. Failure: NULL, if `queue` is not one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_queue_poll(
     mutator: *mut MutatorPrefix,
@@ -128,7 +143,9 @@ pub unsafe extern "C" fn tn_queue_poll(
     }
 }
 
-/// Makes a handle that is cleared when a weak reference to `value` would be. Never collects.
+/// Makes a handle that is cleared when a weak reference to `value` would be.
+///
+/// Thread: running. Collects: never. Failure: NULL, if the system refuses memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_weak_new(mutator: *mut MutatorPrefix, value: *mut c_void) -> *mut Weak {
     // SAFETY: the caller's contract.
@@ -144,7 +161,9 @@ pub unsafe extern "C" fn tn_weak_new(mutator: *mut MutatorPrefix, value: *mut c_
     }
 }
 
-/// The value that a weak handle holds, or NULL once it is cleared. Never collects.
+/// The value that a weak handle holds, or NULL once it is cleared.
+///
+/// Thread: running. Collects: never. Failure: NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_weak_get(
     mutator: *mut MutatorPrefix,
@@ -159,7 +178,9 @@ pub unsafe extern "C" fn tn_weak_get(
     }
 }
 
-/// Frees a weak handle, cleared or not. NULL is ignored. Never collects.
+/// Frees a weak handle, cleared or not. NULL is ignored.
+///
+/// Thread: running. Collects: never. Failure: no effect, if it is seen to be free already.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_weak_free(mutator: *mut MutatorPrefix, weak: *mut Weak) {
     if !weak.is_null() {
@@ -173,23 +194,29 @@ pub unsafe extern "C" fn tn_weak_free(mutator: *mut MutatorPrefix, weak: *mut We
 }
 
 /// Sets the hook through which the host keeps its own weak tables, or with NULL removes it.
+///
+/// Thread: any. Collects: never. Failure: no effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_set_weak_hook(heap: *mut Heap, hook: WeakFn, data: *mut c_void) {
     // SAFETY: the caller's contract.
     unsafe { with_heap(heap, |heap| Ok(heap.registry().weak_hook().set(hook, data))) }
 }
 
-/// In the weak hook: whether the value in `slot` is known to survive this collection, as one that
-/// is no reference always is. If so, the slot is updated to where the object now is.
+/// Whether the value in `slot` is known to survive this collection, as one that is no reference
+/// always is. If so, the slot is updated to where the object now is.
+///
+/// Thread: weak hook. Collects: never. Failure: aborts, in another callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_survives(visitor: *mut Visitor, slot: *mut c_void) -> bool {
     // SAFETY: the caller's contract.
     unsafe { (*visitor).survives(Slot::at(slot as usize)) }
 }
 
-/// In the weak hook, before `TN_WEAK_SWEEP`: keeps the object in the slot `value` alive if the one
-/// in `key` survives, now or later in this collection. Once for each entry is enough, so a chain
-/// of entries takes linear time. The sweep must still pass both slots to `tn_survives`.
+/// Before `TN_WEAK_SWEEP`: keeps the object in the slot `value` alive if the one in `key` survives,
+/// now or later in this collection. Once for each entry is enough, so a chain of entries takes
+/// linear time. The sweep must still pass both slots to `tn_survives`.
+///
+/// Thread: weak hook. Collects: never. Failure: aborts, in another callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_visit_ephemeron(
     visitor: *mut Visitor,
@@ -200,9 +227,11 @@ pub unsafe extern "C" fn tn_visit_ephemeron(
     unsafe { (*visitor).ephemeron(Slot::at(key as usize), Slot::at(value as usize)) }
 }
 
-/// In a trace callback or the weak hook: whether the call is part of a trace that ends with the
-/// weak hook's phases, in this pause. If so, a callback may keep weak slots back for the hook. If
-/// not, the caller is compaction, a concurrent cycle or a diagnostic, and wants every slot.
+/// Whether the callback is part of a trace that ends with the weak hook's phases, in this pause. If
+/// so, it may keep weak slots back for the hook. If not, its caller is compaction, a concurrent
+/// cycle or a diagnostic, and wants every slot.
+///
+/// Thread: trace callback or weak hook. Collects: never. Failure: unchecked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_is_tracing(heap: *mut Heap) -> bool {
     // SAFETY: the caller's contract.
@@ -211,6 +240,8 @@ pub unsafe extern "C" fn tn_heap_is_tracing(heap: *mut Heap) -> bool {
 
 /// As `tn_heap_is_tracing`, but only for a young collection. In one, a callback may leave out slots
 /// that hold no young object.
+///
+/// Thread: trace callback or weak hook. Collects: never. Failure: unchecked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_heap_is_tracing_young(heap: *mut Heap) -> bool {
     // SAFETY: the caller's contract.
@@ -219,7 +250,10 @@ pub unsafe extern "C" fn tn_heap_is_tracing_young(heap: *mut Heap) -> bool {
 
 /// The one array of `klass` whose `length` elements equal those at `elements`, allocated if there
 /// is none. The table holds it weakly. Its elements must hold no references and never change; its
-/// fixed part starts as zero, and takes `TN_STORE`. May collect.
+/// fixed part starts as zero, and takes `TN_STORE`.
+///
+/// Thread: running. Collects: may. Failure: NULL, on exhaustion, or if the klass is refused or its
+/// elements hold references.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn tn_intern(
     mutator: *mut MutatorPrefix,

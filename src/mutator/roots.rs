@@ -10,8 +10,7 @@ use std::ffi::c_void;
 
 /// Reports roots with `tn_visit`, `tn_visit_range` and `tn_visit_ambiguous`. It runs in pauses, on
 /// any thread, several times in one collection, and must report the same places each time. It may
-/// use no other Tenure function but those that only read an object or a klass, and must return
-/// normally.
+/// use only the functions whose contracts allow it, and must return normally.
 pub type ScanFn = Option<unsafe extern "C" fn(visitor: *mut Visitor, data: *mut c_void)>;
 
 struct Run {

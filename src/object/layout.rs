@@ -23,9 +23,8 @@ pub struct TaggedSlot {
 
 /// Reports the references of an irregular `object` with `tn_visit` and `tn_visit_range`; `data` is
 /// the klass's. Calls run one at a time unless the klass says otherwise, in pauses, on any thread,
-/// and perhaps several times for one object, which may still be all zero. The callback may use no
-/// other Tenure function but `tn_heap_is_tracing`, `tn_heap_is_tracing_young` and those that only read an
-/// object or a klass, and must return normally.
+/// and perhaps several times for one object, which may still be all zero. The callback may use only
+/// the functions whose contracts allow it, and must return normally.
 pub type TraceFn =
     Option<unsafe extern "C" fn(visitor: *mut Visitor, object: *mut c_void, data: *mut c_void)>;
 

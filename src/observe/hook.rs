@@ -31,7 +31,7 @@ pub struct EventReport {
 }
 
 /// Called as each collection ends, on the thread that ran it, with the other threads still stopped.
-/// It may use no Tenure function but `tn_heap_stats` and `tn_heap_pause_percentile`, and must return
+/// It may use only the functions whose contracts allow a callback or an event hook, and must return
 /// normally.
 pub type EventFn = Option<unsafe extern "C" fn(event: *const EventReport, data: *mut c_void)>;
 

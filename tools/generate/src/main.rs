@@ -2,11 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
+fn version_macros() -> String {
+    let ([major, minor, patch], whole) = (tenure::abi::VERSION_PARTS, tenure::abi::VERSION);
+    format!(
+        "
+/* The header's major version, which is also the soname's. */
+#define TN_VERSION_MAJOR {major}
+/* Its minor version, which rises when the interface grows. */
+#define TN_VERSION_MINOR {minor}
+/* Its patch number. */
+#define TN_VERSION_PATCH {patch}
+/* The three as one number: 10203 for 1.2.3. */
+#define TN_VERSION {whole}"
+    )
+}
+
 fn generated_files() -> [(PathBuf, String); 2] {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut header = Vec::new();
     cbindgen::Builder::new()
         .with_config(cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap())
+        .with_after_include(version_macros())
         .with_src(root.join("src/lib.rs"))
         .generate()
         .unwrap()
