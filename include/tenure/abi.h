@@ -21,7 +21,7 @@
  */
 typedef enum tn_collection {
   /**
-   * The young generation, or the whole heap if it has no generations.
+   * The young generation, or the whole heap while the collector is doing without generations.
    */
   TN_COLLECT_YOUNG,
   /**

@@ -19,7 +19,7 @@ use std::mem::MaybeUninit;
 #[derive(Clone, Copy)]
 #[allow(non_camel_case_types)]
 pub enum Collection {
-    /// The young generation, or the whole heap if it has no generations.
+    /// The young generation, or the whole heap while the collector is doing without generations.
     TN_COLLECT_YOUNG,
     /// The whole heap, which is then compacted, unless it is large and has almost no holes.
     TN_COLLECT_FULL,
