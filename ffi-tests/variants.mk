@@ -10,7 +10,7 @@ SKIP_MODES ?= --skip /verify --skip /stress
 CASE_SOURCES := $(wildcard ffi-tests/cases/*.c ffi-tests/harness/*.c ffi-tests/soak/*.c) \
 	ffi-tests/runtime/unmeasured.c
 # These limit or count the addresses, threads and signals that a sanitizer or an emulator also uses.
-SKIP_PROCESS := --skip guest:: --skip loading:: --skip no_signal_handler_is_installed
+SKIP_PROCESS := --skip limits:: --skip loading:: --skip ::no_signal_
 NATIVE_TARGET = $(shell rustc --print host-tuple)
 need = @$(1) >/dev/null 2>&1 || { echo "$@ needs $(2)" >&2; exit 1; }
 # Rust's copy of a sanitizer's runtime, since the C compiler's may be too old for Rust's code.
@@ -61,7 +61,7 @@ define variant_rules
 build/$(1)/%.o: ffi-tests/%.c $$(HEADERS) $$(wildcard ffi-tests/*/*.h) | build/$(1)/tools
 	@mkdir -p $$(@D)
 	@$$(VARIANT_CC) -std=c11 $$(WARNINGS) $$(CFLAGS) $$(VARIANT_CFLAGS) -pthread -D_GNU_SOURCE \
-		$$(TENURE_CFLAGS) -Iffi-tests/harness -c $$< -o $$@
+		$$(TENURE_CFLAGS) -Iffi-tests/harness -DTIME_LIMIT_SECONDS=600 -c $$< -o $$@
 
 build/$(1)/all-cases: $$(patsubst ffi-tests/%.c,build/$(1)/%.o,$$(CASE_SOURCES) \
 		$$(wildcard ffi-tests/runtime/$(1).c)) build/$(1)/libtenure.so.1

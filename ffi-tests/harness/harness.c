@@ -6,7 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { TIME_LIMIT_SECONDS = 60 };
+/* Sanitized and emulated builds raise it. */
+#ifndef TIME_LIMIT_SECONDS
+#define TIME_LIMIT_SECONDS 60
+#endif
 
 static test_case *cases;
 const test_case *current_case;

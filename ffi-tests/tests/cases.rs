@@ -7,6 +7,8 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 const LIBRARY_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../build/lib");
 const SIGABRT: i32 = 6;
@@ -131,6 +133,9 @@ const PROGRAMS: [(&str, &[&str]); 5] = [
     ("soak", &[]),
 ];
 const VERIFY: &str = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC";
+/// qemu 7 keeps a record for each reserved page, which at the default limit takes half a second.
+const EMULATED: &str = "-Xmx2g";
+const RUNS_PER_REPORT: usize = 100;
 
 /// One line of a program's list of cases.
 struct Case {
@@ -269,9 +274,23 @@ fn run(
         .into())
 }
 
+/// For a slow build: tells of a failure at once, and now and then of how far the runs have come.
+fn report(name: &str, result: &Result<Completion, Failed>, start: Instant) {
+    static DONE: AtomicUsize = AtomicUsize::new(0);
+    let done = DONE.fetch_add(1, Relaxed) + 1;
+    if let Err(failure) = result {
+        eprintln!("FAILED {name}: {}", failure.message().unwrap_or_default());
+    } else if done.is_multiple_of(RUNS_PER_REPORT) {
+        eprintln!("{done} runs in {} s, up to {name}", start.elapsed().as_secs());
+    }
+}
+
 fn main() {
-    let mut trials = Vec::new();
-    let programs = match std::env::var_os("TENURE_TEST_PROGRAM") {
+    let (mut trials, start) = (Vec::new(), Instant::now());
+    let variant = std::env::var_os("TENURE_TEST_PROGRAM");
+    let (is_variant, is_emulated) =
+        (variant.is_some(), std::env::var_os("TENURE_TEST_RUNNER").is_some());
+    let programs = match variant {
         Some(program) => vec![("O2", program.into())],
         None => PROGRAMS.map(|(build, libraries)| (build, link(build, libraries))).into(),
     };
@@ -283,9 +302,15 @@ fn main() {
                 let name = format!("{}::{}/{build}/{configuration}", case.file, case.name);
                 let (mut command, aborts_with) = (command(&program), case.aborts_with.clone());
                 let may_warn = case.may_warn && options.contains(VERIFY);
+                let options = if is_emulated { format!("{EMULATED} {options}") } else { options };
                 command.args([&case.name, &options]);
-                trials
-                    .push(Trial::ignorable_test(name, move || run(command, may_warn, aborts_with)));
+                trials.push(Trial::ignorable_test(name.clone(), move || {
+                    let result = run(command, may_warn, aborts_with);
+                    if is_variant {
+                        report(&name, &result, start);
+                    }
+                    result
+                }));
             }
         }
     }
