@@ -91,6 +91,7 @@ TEST(contradictions_name_both_options, ONCE) {
         {"-Xloggc:gc.log -XX:GCLogFileSize=1m", "GCLogFileSize", "UseGCLogFileRotation"},
         {"-XX:+PrintGCDateStamps", "PrintGCDateStamps", "-verbose:gc"},
         {"-XX:-UseGCOverheadLimit -XX:GCTimeLimit=50", "GCTimeLimit", "UseGCOverheadLimit"},
+        {"-XX:+VerifyReferenceMaps", "VerifyReferenceMaps", "VerifyAfterGC"},
     };
     FOR(i, COUNT(rows)) check_refused(rows[i][0], rows[i][1], rows[i][2]);
 }

@@ -107,6 +107,11 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         moving || latest.move_objects != Some(true),
         "options -XX:+MoveObjects and -XX:+Use{collector:?}GC contradict each other: it never moves an object"
     );
+    // Turning it off says something about the host, which holds if the environment verifies.
+    ensure!(
+        given.verifies() || latest.verify_maps != Some(true),
+        "option VerifyReferenceMaps would have no effect without -XX:+VerifyBeforeGC or -XX:+VerifyAfterGC"
+    );
 
     // Each row: a setting, whether it holds, and the groups or options that it leaves idle.
     let is_g1 = collector == CollectorKind::G1;
@@ -190,9 +195,10 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         ),
         ("-Xmn", given.new_size.is_some() && given.new_size == given.max_new_size, &["NewRatio"]),
     ];
+    let present: Vec<_> = FLAGS.iter().filter(|flag| (flag.get)(given).is_some()).collect();
     for (setting, _, idle) in without_effect.iter().filter(|row| row.1) {
         for flag in
-            FLAGS.iter().filter(|flag| idle.contains(&flag.group) || idle.contains(&flag.name))
+            present.iter().filter(|flag| idle.contains(&flag.group) || idle.contains(&flag.name))
         {
             ensure!(
                 (flag.get)(latest).is_none(),
