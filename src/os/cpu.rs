@@ -133,3 +133,26 @@ pub fn prefetch_to_write(address: usize) {
         asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }
+
+/// A C function that the loader has found, or `None`. Unlike `dlsym`, it takes no lock and no time.
+/// The type must be the function's.
+macro_rules! weak_function {
+    ($name:literal, fn($($parameter:ty),*) -> $result:ty) => {{
+        let address: usize;
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!(
+            concat!(".weak ", $name),
+            concat!("mov {0}, [rip + ", $name, "@GOTPCREL]"),
+            out(reg) address, options(pure, nomem, nostack, preserves_flags),
+        );
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!(
+            concat!(".weak ", $name),
+            concat!("adrp {0}, :got:", $name),
+            concat!("ldr {0}, [{0}, :got_lo12:", $name, "]"),
+            out(reg) address, options(pure, nomem, nostack, preserves_flags),
+        );
+        std::mem::transmute::<usize, Option<unsafe extern "C" fn($($parameter),*) -> $result>>(address)
+    }};
+}
+pub(super) use weak_function;

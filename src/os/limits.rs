@@ -1,7 +1,8 @@
 //! What the process has been given: memory, processors and its environment.
 
 use std::ffi::{CStr, c_char};
-use std::fs::read_to_string;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -10,31 +11,37 @@ pub fn memory_limit() -> usize {
     // SAFETY: `sysconf` only reads.
     let physical =
         unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
-    let membership = read_to_string("/proc/self/cgroup").unwrap_or_default();
-    cgroup_limits(&membership, Path::new("/sys/fs/cgroup"))
-        .into_iter()
-        .fold(physical as usize, usize::min)
+    let mut membership = Vec::with_capacity(1024);
+    // Through `take`, it does not ask for a size that the kernel does not know.
+    let _ = File::open("/proc/self/cgroup")
+        .and_then(|file| file.take(u64::MAX).read_to_end(&mut membership));
+    cgroup_limit(&String::from_utf8_lossy(&membership), Path::new("/sys/fs/cgroup"))
+        .map_or(physical as usize, |limit| limit.min(physical as usize))
 }
 
-/// The limits on the groups in `membership` and on their ancestors. Inside a container the path
-/// may not exist, and the mount's root is the group itself.
-fn cgroup_limits(membership: &str, mount: &Path) -> Vec<usize> {
-    let mut limits = Vec::new();
-    for line in membership.lines() {
-        let [_, controllers, group] = line.splitn(3, ':').collect::<Vec<_>>()[..] else { continue };
-        let (hierarchy, file) = match controllers {
-            "" => ("", "memory.max"),
-            _ if controllers.split(',').any(|name| name == "memory") => {
-                ("memory", "memory.limit_in_bytes")
-            }
-            _ => continue,
-        };
-        for group in Path::new(group.trim_start_matches('/')).ancestors() {
-            let text = read_to_string(mount.join(hierarchy).join(group).join(file));
-            limits.extend(text.ok().and_then(|text| text.trim().parse::<usize>().ok()));
-        }
-    }
-    limits
+/// The number in one of a cgroup's files, which one read gives whole.
+fn read_number(path: &Path) -> Option<usize> {
+    let mut bytes = [0; 32];
+    let length = File::open(path).ok()?.read(&mut bytes).ok()?;
+    str::from_utf8(&bytes[..length]).ok()?.trim_ascii().parse().ok()
+}
+
+/// The least limit on the memory group in `membership` and on its ancestors. Inside a container the
+/// path may not exist, and the mount's root is the group itself.
+fn cgroup_limit(membership: &str, mount: &Path) -> Option<usize> {
+    let group_of = |controller: &str| {
+        membership.lines().find_map(|line| {
+            let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+            controllers.split(',').any(|name| name == controller).then_some(group)
+        })
+    };
+    // A controller that is in version 1 is not in version 2.
+    let (hierarchy, file, group) = match group_of("memory") {
+        Some(group) => ("memory", "memory.limit_in_bytes", group),
+        None => ("", "memory.max", group_of("")?),
+    };
+    let groups = Path::new(group.trim_start_matches('/')).ancestors();
+    groups.filter_map(|group| read_number(&mount.join(hierarchy).join(group).join(file))).min()
 }
 
 /// The processors that affinity and cgroup quotas allow.
@@ -84,7 +91,8 @@ fn cgroup_limits_cover_both_versions_and_ancestors() {
         std::fs::create_dir_all(mount.join(file).parent().unwrap()).unwrap();
         std::fs::write(mount.join(file), text).unwrap();
     }
-    assert_eq!(cgroup_limits("0::/a/b\n", &mount), [1000]);
-    assert_eq!(cgroup_limits("2:cpu:/a\n4:memory:/docker/unmounted\n", &mount), [2000]);
+    assert_eq!(cgroup_limit("0::/a/b\n", &mount), Some(1000));
+    assert_eq!(cgroup_limit("2:cpu:/a\n4:memory:/docker/unmounted\n0::/\n", &mount), Some(2000));
+    assert_eq!(cgroup_limit("0::/c\n", &mount), None);
     std::fs::remove_dir_all(mount).unwrap();
 }

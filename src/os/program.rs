@@ -1,8 +1,8 @@
 //! What else is in the process: its static data, and AddressSanitizer's fake stacks.
 
+use super::cpu::weak_function;
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
-use std::sync::OnceLock;
 
 /// Visits the writable segments of the program and its libraries, none of which can be unloaded
 /// meanwhile.
@@ -33,47 +33,24 @@ pub fn each_static_segment(mut visit: &mut dyn FnMut(Range<usize>)) {
     unsafe { libc::dl_iterate_phdr(Some(each_library), (&raw mut visit).cast()) };
 }
 
-struct Sanitizer {
-    current: unsafe extern "C" fn() -> usize,
-    find: unsafe extern "C" fn(
-        fake_stack: usize,
-        address: usize,
-        start: &mut usize,
-        end: &mut usize,
-    ) -> usize,
-}
-
-fn sanitizer() -> Option<&'static Sanitizer> {
-    static FOUND: OnceLock<Option<Sanitizer>> = OnceLock::new();
-    // SAFETY: the types are those in <sanitizer/asan_interface.h>, and NULL becomes `None`.
-    let find = || unsafe {
-        let current = libc::dlsym(libc::RTLD_DEFAULT, c"__asan_get_current_fake_stack".as_ptr());
-        let find = libc::dlsym(libc::RTLD_DEFAULT, c"__asan_addr_is_in_fake_stack".as_ptr());
-        libc::dlerror(); // A failed look-up is not the host's error.
-        Some(Sanitizer {
-            current: std::mem::transmute::<*mut c_void, Option<unsafe extern "C" fn() -> usize>>(
-                current,
-            )?,
-            find: std::mem::transmute::<
-                *mut c_void,
-                Option<unsafe extern "C" fn(usize, usize, &mut usize, &mut usize) -> usize>,
-            >(find)?,
-        })
-    };
-    FOUND.get_or_init(find).as_ref()
-}
-
-/// Where AddressSanitizer is keeping this thread's locals, or 0. The first call takes the loader's
-/// lock.
+/// Where AddressSanitizer is keeping this thread's locals, or 0.
 pub fn fake_stack() -> usize {
-    // SAFETY: it only reads the thread's state.
-    sanitizer().map_or(0, |sanitizer| unsafe { (sanitizer.current)() })
+    // SAFETY: the type is the one in <sanitizer/asan_interface.h>, and it only reads.
+    unsafe {
+        let current = weak_function!("__asan_get_current_fake_stack", fn() -> usize);
+        current.map_or(0, |current| current())
+    }
 }
 
 /// The live frame of `fake_stack` that `address` points into.
 pub fn fake_frame(fake_stack: usize, address: usize) -> Option<Range<usize>> {
     let (mut start, mut end) = (0, 0);
-    // SAFETY: the fake stack is a stopped thread's, and any address may be asked about.
-    (unsafe { (sanitizer()?.find)(fake_stack, address, &mut start, &mut end) } != 0)
-        .then_some(start..end)
+    // SAFETY: as above. The fake stack is a stopped thread's, and any address may be asked about.
+    let frame = unsafe {
+        weak_function!(
+            "__asan_addr_is_in_fake_stack",
+            fn(usize, usize, &mut usize, &mut usize) -> usize
+        )?(fake_stack, address, &mut start, &mut end)
+    };
+    (frame != 0).then_some(start..end)
 }
