@@ -3,11 +3,13 @@
 #include "harness.h"
 #include "scratch.h"
 
+#include <fcntl.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 #define LIVE "-XX:+UsePerfData -XX:+StartAttachListener "
@@ -272,4 +274,64 @@ TEST(a_shared_mutator_is_made_during_a_requests_pause, ONCE | PRECISE) {
     CHECK_EQ(stats().full_collections, 1);
     tn_heap_free(heap);
     heap = NULL;
+}
+
+TEST(freeing_a_heap_sends_away_a_request_for_its_shared_mutator, ONCE | PRECISE) {
+    CHECK(mutator = tn_attach_shared(heap = new_heap(LIVE)));
+    tn_heap *other = new_heap(LIVE); /* It keeps the listener, so that the reply arrives. */
+    find_files();
+    pthread_t client;
+    CHECK_EQ(pthread_create(&client, NULL, exchange, "1|jcmd|GC.run|||"), 0);
+    while (!__atomic_load_n(&mutator->poll, __ATOMIC_RELAXED)) sched_yield();
+    tn_heap_free(heap);
+    heap = NULL;
+    void *reply;
+    pthread_join(client, &reply);
+    CHECK_CONTAINS((char *)reply, "the host is freeing the heap");
+    tn_heap_free(other);
+}
+
+TEST(an_unfinished_dump_does_not_block_the_next, ONCE) {
+    enter_scratch_directory();
+    open_live_heap("");
+    fclose(fopen("dump.partial", "w"));
+    CHECK_MATCHES(ask("1|jcmd|GC.heap_dump -overwrite dump|||"), "^0\n.*created");
+    CHECK_CONTAINS(file_text("dump"), "JAVA PROFILE");
+    CHECK(!*file_text("dump.partial") && !exists("dump.partial-2"));
+}
+
+TEST(a_socket_whose_owner_has_stopped_accepting_is_in_use, ONCE) {
+    find_files();
+    int owner = socket(AF_UNIX, SOCK_STREAM, 0);
+    unlink(address.sun_path);
+    CHECK(bind(owner, (struct sockaddr *)&address, sizeof address) == 0 && listen(owner, 0) == 0);
+    connected(); /* It fills the queue. */
+    CHECK_REFUSED(tn_heap_new(LIVE), "is in use");
+    close(owner);
+    open_live_heap("");
+    CHECK_CONTAINS(ask("1|jcmd|VM.version|||"), "Tenure");
+}
+
+static void *close_soon(void *descriptor) {
+    usleep(50000);
+    close((intptr_t)descriptor);
+    return NULL;
+}
+
+static void read_the_calendar(void) { CHECK(gmtime_r(&(time_t){0}, &(struct tm){0})); }
+
+/* libc holds its calendar's lock while it reads the zone's file, which here is a pipe. */
+TEST(a_fork_waits_for_a_request_that_is_reading_the_time_zone, ONCE) {
+    enter_scratch_directory();
+    char zone[128];
+    strcat(getcwd(zone, 100), "/zone");
+    CHECK(mkfifo(zone, 0600) == 0 && setenv("TZ", zone, true) == 0);
+    open_live_heap("");
+    pthread_t client, closer;
+    CHECK_EQ(pthread_create(&client, NULL, exchange, "1|threaddump||||"), 0);
+    intptr_t writer = open(zone, O_WRONLY);
+    CHECK(writer >= 0 && unlink(zone) == 0);
+    CHECK_EQ(pthread_create(&closer, NULL, close_soon, (void *)writer), 0);
+    run_forked(read_the_calendar);
+    pthread_join(client, NULL), pthread_join(closer, NULL);
 }

@@ -61,6 +61,7 @@ pub struct Heap {
 
 impl Drop for Heap {
     fn drop(&mut self) {
+        self.world.decline_errands();
         self.publication = None; // While the rest is whole.
     }
 }

@@ -19,6 +19,7 @@ static HEAPS: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 
 /// What the forking thread holds, in the order of letting go.
 struct Fork {
+    _calendar: MutexGuard<'static, ()>,
     _alone: RwLockWriteGuard<'static, ()>,
     worlds: BTreeMap<usize, Stopped<'static>>,
     heaps: MutexGuard<'static, BTreeSet<usize>>,
@@ -30,8 +31,9 @@ thread_local! {
 }
 
 /// Registered at load time, so that the host's own handlers run outside these and may use its heaps.
+/// The priority puts it before the constructors of a host that is linked statically.
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[unsafe(link_section = ".init_array.00099")]
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn register() {
         os::around_fork(before_fork, in_parent, in_child);
@@ -58,7 +60,7 @@ extern "C" fn before_fork() {
             if heaps.len() == worlds.len() {
                 let _alone = mutator::begin_fork();
                 worlds.values_mut().for_each(Stopped::seal);
-                return Fork { _alone, worlds, heaps, _changing };
+                return Fork { _calendar: os::hold_calendar(), _alone, worlds, heaps, _changing };
             }
             let addresses = heaps.clone();
             drop(heaps);
@@ -102,10 +104,7 @@ extern "C" fn in_child() {
 impl Heap {
     pub(crate) fn create(options: &str) -> Result<*mut Self> {
         ensure!(!mutator::is_in_pause(), "{}", mutator::IN_PAUSE);
-        let heap = without_fork(|| {
-            os::fake_stack(); // Its first call takes a lock that a safepoint must not wait for.
-            Self::new(options)
-        })?;
+        let heap = without_fork(|| Self::new(options))?;
         let mut heaps = HEAPS.lock().unwrap();
         if heaps.is_empty() {
             mutator::watch_for_thread_exits(true)?;

@@ -105,7 +105,8 @@ extern "C" fn detach_all(_: *mut std::ffi::c_void) {
         mutator.roots.take();
         mutator.attachments.set(1);
     }
-    while on_this_thread().next().is_some_and(|mutator| detach(mutator).is_ok()) {}
+    // One that a fork has torn stays.
+    while on_this_thread().any(|mutator| detach(mutator).is_ok()) {}
 }
 
 impl World {

@@ -2,7 +2,7 @@
 //!
 //! 1. It waits only so long for a pause, since a host that is idle may never poll.
 //! 2. A shared mutator cannot be stopped. It is interrupted and left the work as an errand, which
-//!    it runs at its next safepoint or before its next pause.
+//!    it runs at its next safepoint or before its next pause. There is one outsider, so one errand.
 
 use super::safepoint::NUDGE;
 use super::{Mutator, Pause, World};
@@ -35,9 +35,14 @@ pub enum Refusal {
     /// Another pause has not ended.
     Busy,
     SharedIsIdle,
+    Freed,
 }
 
-pub(super) struct Errand(*mut (dyn FnMut(&Pause) + Send));
+pub(super) enum Errand {
+    Left(*mut (dyn FnMut(&Pause) + Send)),
+    /// The heap is being freed, so no safepoint will come.
+    Declined,
+}
 
 // SAFETY: the closure is `Send`.
 unsafe impl Send for Errand {}
@@ -89,11 +94,12 @@ impl World {
                 work,
             )
         };
-        *self.errand.lock().unwrap() = Some(Errand(work));
+        self.errand.lock().unwrap().get_or_insert(Errand::Left(work));
         loop {
             let mut errand = self.errand.lock().unwrap();
             match *errand {
                 None => return Ok(()),
+                Some(Errand::Declined) => return Err(Refusal::Freed),
                 Some(_) if Instant::now() <= deadline => shared.interrupt(),
                 Some(_) => break *errand = None,
             }
@@ -106,11 +112,15 @@ impl World {
     /// Called by the thread that is using the shared mutator.
     pub(super) fn run_errand(&self) {
         let mut errand = self.errand.lock().unwrap();
+        let Some(Errand::Left(work)) = *errand else { return };
         // SAFETY: the thread that left it waits for this lock.
-        if let Some(work) = errand.as_ref().map(|errand| unsafe { &mut *errand.0 })
-            && self.pause_by(None, work).is_some()
-        {
+        if self.pause_by(None, unsafe { &mut *work }).is_some() {
             *errand = None;
         }
+    }
+
+    /// Sends away the thread that waits for an errand, and any that comes later.
+    pub fn decline_errands(&self) {
+        *self.errand.lock().unwrap() = Some(Errand::Declined);
     }
 }

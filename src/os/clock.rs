@@ -1,7 +1,14 @@
 //! The time of day, and processor time.
 
 use std::ffi::CStr;
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
+
+/// Held around each use of libc's calendar, which has a lock that `fork` does not renew.
+pub fn hold_calendar() -> MutexGuard<'static, ()> {
+    static CALENDAR: Mutex<()> = Mutex::new(());
+    CALENDAR.lock().unwrap()
+}
 
 pub fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
@@ -10,6 +17,7 @@ pub fn since_epoch() -> Duration {
 /// A moment as `strftime` writes it, in the local zone or in UTC.
 pub fn calendar_text(since_epoch: Duration, format: &CStr, local: bool) -> String {
     let (seconds, mut text) = (since_epoch.as_secs() as _, [0u8; 64]);
+    let _no_fork = hold_calendar();
     // SAFETY: zeroes are a valid `tm`, and each call is told the size of what it writes.
     let length = unsafe {
         let mut fields = std::mem::zeroed();

@@ -12,7 +12,7 @@ mod socket;
 mod stack;
 mod thread;
 
-pub use clock::{calendar_text, cpu_times, since_epoch};
+pub use clock::{calendar_text, cpu_times, hold_calendar, since_epoch};
 pub use cpu::{
     call_with_saved_registers, prefetch, prefetch_to_write, thread_pointer, with_saved_registers,
 };
@@ -25,6 +25,6 @@ pub use process::{
 };
 pub use program::{each_static_segment, fake_frame, fake_stack};
 pub use reserve::Reserve;
-pub use socket::{peer_user, stop_listening};
+pub use socket::{is_listening, peer_user, stop_listening};
 pub use stack::stack_bounds;
 pub use thread::{ExitHook, spawn_without_signals};

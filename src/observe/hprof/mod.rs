@@ -11,7 +11,7 @@ mod roots;
 mod writer;
 
 use super::resolve::Resolver;
-use super::text::{alternatives, expand_path};
+use super::text::{expand_path, unused_path};
 use super::walk::{census, klass_index, walk};
 use crate::error::{Result, ensure};
 use crate::mutator::Pause;
@@ -56,8 +56,7 @@ pub fn default_dump_path(given: &Given) -> String {
         }
         path => path.unwrap_or_else(|| expand(NAME)),
     };
-    let is_free = |path: &String| Path::new(path).symlink_metadata().is_err();
-    alternatives(&path).find(is_free).expect("the names never end")
+    unused_path(&path)
 }
 
 /// Refuses at the start a path that would fail only when memory has run out.

@@ -7,7 +7,7 @@ use crate::mutator::{Pause, try_without_fork};
 use crate::object::Slot;
 use crate::observe::hprof::create_private;
 use crate::observe::resolve::Resolver;
-use crate::observe::text::{alternatives, command_line, printable};
+use crate::observe::text::{alternatives, command_line, printable, unused_path};
 use crate::observe::walk::klass_label;
 use crate::observe::{DumpFile, Histogram, Inspection};
 use crate::os;
@@ -189,7 +189,8 @@ fn dump(process: &Process, path: &str, live: bool, overwrite: bool) -> Result<St
     let reports = for_heaps(process, |heap| {
         let (path, start) = (paths.next().expect("the names never end"), Instant::now());
         // The dump that is there stays until the new one is whole.
-        let written = if overwrite { format!("{path}.partial") } else { path.clone() };
+        let written =
+            if overwrite { unused_path(&format!("{path}.partial")) } else { path.clone() };
         let mut file = DumpFile::create(&written)?;
         let size = inspect(heap, Inspection::DUMP, live, |pause| file.write(pause))??;
         if overwrite {

@@ -50,7 +50,7 @@ impl Listener {
         let path = format!("/tmp/.java_pid{}", process.id);
         let is_link = fs::symlink_metadata(&path).is_ok_and(|status| status.is_symlink());
         ensure!(
-            is_link || UnixStream::connect(&path).is_err(),
+            is_link || !os::is_listening(&path),
             "{path} is in use, by a JVM or by another container's process"
         );
         let socket =

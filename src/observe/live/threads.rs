@@ -42,6 +42,7 @@ pub fn explain(refusal: Refusal) -> String {
             "{} did not reach a safepoint: it must call tn_safepoint, or wait in tn_call_blocking",
             thread_label(thread)
         ),
+        Refusal::Freed => "the host is freeing the heap".into(),
         Refusal::Busy => {
             "another pause has not ended; a thread dump shows what it waits for".into()
         }
