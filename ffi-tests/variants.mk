@@ -81,9 +81,11 @@ test-asan: build/asan/all-cases
 	$(run_cases) --skip a_local_that_outlives_its_frame --skip collecting_on_an_unknown_stack \
 		--skip a_short_queue_stays_short $(FILTER)
 
-# ThreadSanitizer cannot follow a fork of several threads.
+THREADED = $(basename $(notdir $(shell grep -lE 'pthread_create|start_thread|run_threads|players' ffi-tests/cases/*.c)))
+
+# ThreadSanitizer cannot follow a fork of several threads, and multiplies the shapes' gigabytes.
 test-tsan: build/tsan/all-cases
-	$(run_cases) --skip forking:: --skip shapes:: $(FILTER)
+	TENURE_TEST_THREADED='$(THREADED)' $(run_cases) --skip forking:: --skip shapes:: $(FILTER)
 
 test-aarch64: build/aarch64/all-cases
 	TENURE_TEST_RUNNER=qemu-aarch64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu $(run_cases) $(FILTER)

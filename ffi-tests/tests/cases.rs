@@ -1,7 +1,8 @@
 //! Runs each C case in a process of its own: in each program that has it, on each collector,
 //! in each mode that suits them. A test's name is `file::case/program/collector/mode`.
 //! See `harness/harness.h`. `TENURE_TEST_PROGRAM` names a build of the cases to run in place of
-//! those of `build.rs`, and `TENURE_TEST_RUNNER` an emulator for it.
+//! those of `build.rs`, and `TENURE_TEST_RUNNER` an emulator for it. `TENURE_TEST_THREADED` lists
+//! files, and limits the others to the concurrent collectors.
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use std::os::unix::process::ExitStatusExt;
@@ -168,7 +169,15 @@ impl Case {
     }
 
     fn runs_on(&self, collector: &Collector, build: &str) -> bool {
-        self.needs.iter().all(|need| need == "slow" || collector.meets.contains(&need.as_str()))
+        let is_wanted = std::env::var("TENURE_TEST_THREADED").map_or(true, |files| {
+            files.split_whitespace().any(|file| file == self.file)
+                || !collector.meets.contains(&"no-cycles")
+        });
+        is_wanted
+            && self
+                .needs
+                .iter()
+                .all(|need| need == "slow" || collector.meets.contains(&need.as_str()))
             && match collector.runs {
                 Runs::Everything => true,
                 _ if self.is_slow() => false,
