@@ -4,6 +4,13 @@ FUZZ_SECONDS ?= 60
 .PHONY: fuzz $(FUZZ_TARGETS)
 fuzz: $(FUZZ_TARGETS)
 
+.PHONY: lint-fuzz
+TESTS += lint-fuzz
+lint-fuzz:
+	$(CARGO) fmt --manifest-path tools/fuzz/Cargo.toml --check
+	$(CARGO) clippy --manifest-path tools/fuzz/Cargo.toml --target-dir target --locked \
+		--no-default-features -- -D warnings
+
 $(FUZZ_TARGETS): fuzz-%:
 	$(call need,$(CARGO) fuzz --version,cargo-fuzz: run cargo install cargo-fuzz)
 	@mkdir -p build/fuzz/$*
