@@ -84,8 +84,10 @@ test-asan: build/asan/all-cases
 THREADED = $(basename $(notdir $(shell grep -lE 'pthread_create|start_thread|run_threads|players' ffi-tests/cases/*.c)))
 
 # ThreadSanitizer cannot follow a fork of several threads, and multiplies the shapes' gigabytes.
+# Its call at the end of each function prevents the tail call that leaves no stale word to scan.
 test-tsan: build/tsan/all-cases
-	TENURE_TEST_THREADED='$(THREADED)' $(run_cases) --skip forking:: --skip shapes:: $(FILTER)
+	TENURE_TEST_THREADED='$(THREADED)' $(run_cases) --skip forking:: --skip shapes:: \
+		--skip a_short_queue_stays_short $(FILTER)
 
 test-aarch64: build/aarch64/all-cases
 	TENURE_TEST_RUNNER=qemu-aarch64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu $(run_cases) $(FILTER)
