@@ -47,7 +47,7 @@ template <class E>
 class array final : public object, public detail::sequence<array<E>> {
 public:
     using value_type = E;
-    using iterator = std::conditional_t<is_reference<E>, element_iterator<E>, E *>;
+    using iterator = std::conditional_t<is_heap_reference<E>, element_iterator<E>, E *>;
     using const_iterator = const E *;
 
     array() = delete;
@@ -56,14 +56,14 @@ public:
     TN_FAST_ const_iterator begin() const noexcept { return reinterpret_cast<const E *>(this + 1); }
     TN_FAST_ iterator begin() noexcept {
         E *first = reinterpret_cast<E *>(this + 1);
-        if constexpr (is_reference<E>)
+        if constexpr (is_heap_reference<E>)
             return {header_of(this), first};
         else
             return first;
     }
 
     /// References are read-only through it, since it has no barrier.
-    std::conditional_t<is_reference<E>, const E *, E *> data() noexcept { return begin(); }
+    std::conditional_t<is_heap_reference<E>, const E *, E *> data() noexcept { return begin(); }
     const E *data() const noexcept { return begin(); }
 
 private:
@@ -79,7 +79,7 @@ struct layout<array<E>> {
         desc.size = sizeof(tn_array_header);
         desc.element_size = sizeof(E);
         desc.element_refs = &whole_element;
-        desc.element_ref_count = is_reference<E>;
+        desc.element_ref_count = is_heap_reference<E>;
         return tn_klass_new(heap, &desc);
     }
 };

@@ -1,7 +1,9 @@
 // Waiting without holding up collections.
 //
 // A region is a callback, not a guard object: the collector reads the thread's registers from a
-// frame that must stay untouched for as long as the thread waits.
+// frame that must stay untouched for as long as the thread waits. The frames below that one
+// keep changing, so it cannot read them. But they can gain a reference only through `unblocked`,
+// which therefore leaves it a snapshot of them.
 #ifndef TENURE_BLOCKING_HPP
 #define TENURE_BLOCKING_HPP
 
@@ -34,6 +36,27 @@ inline void set_blocking(bool blocking) noexcept {
     current_mutator = blocking ? &no_mutator : innermost->mutator;
 }
 
+/// Above the frames of the innermost `blocking` function.
+TN_SHARED_ thread_local const void *region_top = nullptr;
+
+template <class Body>
+[[gnu::noinline]] void run_blocked(Body &body) noexcept {
+    const void *outer_top = std::exchange(region_top, __builtin_frame_address(0));
+    tn_call_blocking(innermost->mutator, call_back<Body>, &body);
+    region_top = outer_top;
+    for (link *each = innermost; each; each = each->outer) each->blocked_locals.clear();
+}
+
+template <class Body>
+void run_unblocked(Body &body) noexcept {
+    auto then_snapshot = [&] {
+        body();
+        for (link *each = innermost; each; each = each->outer)
+            each->blocked_locals.take(region_top);
+    };
+    unblock_from(innermost, then_snapshot);
+}
+
 /// Runs `body` on the other side of the border, and carries an exception back past the C frames.
 template <class Body>
 void cross_border(bool blocking, Body body) {
@@ -47,9 +70,9 @@ void cross_border(bool blocking, Body body) {
     };
     set_blocking(blocking);
     if (blocking)
-        tn_call_blocking(innermost->mutator, call_back<decltype(guarded)>, &guarded);
+        run_blocked(guarded);
     else
-        unblock_from(innermost, guarded);
+        run_unblocked(guarded);
     set_blocking(!blocking);
     if (thrown) std::rethrow_exception(thrown);
 }
@@ -70,13 +93,14 @@ Result call_on_side(bool blocking, Function &function) {
 }  // namespace detail
 
 /// Returns `function()`, and lets collections run meanwhile in all of this thread's heaps. It may
-/// throw. It may touch only the plain data of objects that the caller's locals point to.
+/// throw. It may touch only the plain data of objects that its or its caller's locals point to.
 template <class Function>
 auto blocking(Function &&function) {
     return detail::call_on_side(true, function);
 }
 
-/// Returns `function()` from inside `blocking`, with the full use of the heap. May collect.
+/// Returns `function()` from inside `blocking`, with the full use of the heap. What it leaves in
+/// its result or in its callers' locals stays alive and in place. May collect.
 template <class Function>
 auto unblocked(Function &&function) {
     return detail::call_on_side(false, function);

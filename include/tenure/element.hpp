@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "field.hpp"
+#include "root.hpp"
 
 namespace tn {
 
@@ -36,6 +37,37 @@ private:
     V *slot_;
 };
 
+/// A copy of an element, as a standard algorithm makes one. That may put it anywhere:
+/// `std::stable_sort` uses a buffer from `new`. So it is a plain `V` only on the stack, and a
+/// `root` elsewhere.
+template <class V>
+class element_value : public detail::reads_as<element_value<V>, V> {
+public:
+    element_value() noexcept = default;
+    TN_FAST_ element_value(const element_value &other) { *this = other; }
+    template <class From, detail::if_converts<From, V, element_value> = 0>
+    TN_FAST_ element_value(const From &from) {
+        *this = from;
+    }
+
+    TN_FAST_ element_value &operator=(const element_value &other) { return *this = other.get(); }
+    template <class From, detail::if_converts<From, V, element_value> = 0>
+    TN_FAST_ element_value &operator=(const From &from) {
+        if (is_local_)
+            local_ = from;
+        else
+            rooted_ = from;
+        return *this;
+    }
+
+    TN_FAST_ V get() const noexcept { return is_local_ ? local_ : rooted_.get(); }
+
+private:
+    const bool is_local_ = detail::is_on_stack(this);
+    V local_ = detail::from_word<V>(nullptr);
+    root<V> rooted_;
+};
+
 /// A random-access iterator over `element`s. On the stack, it keeps its array alive and in place.
 template <class V>
 class element_iterator {
@@ -43,7 +75,7 @@ class element_iterator {
 
 public:
     using iterator_category = std::random_access_iterator_tag;
-    using value_type = V;
+    using value_type = element_value<V>;
     using difference_type = std::ptrdiff_t;
     using reference = element<V>;
     using pointer = void;

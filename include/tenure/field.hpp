@@ -9,7 +9,7 @@
 #include "object.hpp"
 
 /// Declares the member `name`, which holds a reference of `type`: a pointer to a `tn::object`, or a
-/// `tn::is_reference`. Give a type with a comma in it an alias. An initialiser may follow.
+/// `tn::is_heap_reference`. Give a type with a comma in it an alias. An initialiser may follow.
 #define TN_FIELD(type, name) TN_FIELD_(type, name, tn_tag_##name)
 #define TN_FIELD_(type, name, tag)                                                          \
     struct tag {                                                                            \

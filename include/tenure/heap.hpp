@@ -68,12 +68,13 @@ TN_SHARED_ thread_local bool destructors_deferred = false;
 
 /// While one exists, this thread's `make` runs no destructors. Hold one with any lock that a
 /// destructor takes.
-class defer_destructors {
+class destructor_deferral {
 public:
-    defer_destructors() noexcept : before_(std::exchange(detail::destructors_deferred, true)) {}
-    defer_destructors(const defer_destructors &) = delete;
-    defer_destructors &operator=(const defer_destructors &) = delete;
-    ~defer_destructors() { detail::destructors_deferred = before_; }
+    [[nodiscard]] destructor_deferral() noexcept
+        : before_(std::exchange(detail::destructors_deferred, true)) {}
+    destructor_deferral(const destructor_deferral &) = delete;
+    destructor_deferral &operator=(const destructor_deferral &) = delete;
+    ~destructor_deferral() { detail::destructors_deferred = before_; }
 
 private:
     bool before_;
@@ -81,7 +82,7 @@ private:
 
 /// Runs the destructors of the objects that collections have found dead, and returns how many.
 inline std::size_t run_destructors() {
-    defer_destructors no_nesting;
+    destructor_deferral no_nesting;
     return tn_finalizers_run(mutator(), SIZE_MAX);
 }
 

@@ -71,7 +71,7 @@ inline constexpr bool is_relocatable =
 
 /// Whether a `V` is a word that may refer to an object. Specialise it for a tagged value.
 template <class V>
-inline constexpr bool is_reference = std::is_pointer_v<V>;
+inline constexpr bool is_heap_reference = std::is_pointer_v<V>;
 
 /// What the C interface calls the object: the address of its header.
 TN_FAST_ tn_header *header_of(const object *pointer) noexcept {
@@ -96,7 +96,7 @@ TN_FAST_ T *after_header(void *header) noexcept {
 /// Called from function bodies, where a type that refers to itself is complete.
 template <class V>
 TN_FAST_ constexpr void require_reference() {
-    static_assert(is_reference<V>, "expected a pointer, or a type with tn::is_reference");
+    static_assert(is_heap_reference<V>, "expected a pointer, or a type with tn::is_heap_reference");
     static_assert(sizeof(V) == sizeof(void *) && alignof(V) == alignof(void *) &&
                       std::is_trivially_copyable_v<V>,
                   "a reference must be one trivially copyable word");

@@ -65,7 +65,7 @@ private:
 /// outside the heap. Using it needs an attachment; moving and destroying it do not.
 template <class V>
 class root : public detail::reads_as<root<V>, V> {
-    static_assert(is_reference<V>, "expected a pointer, or a type with tn::is_reference");
+    static_assert(is_heap_reference<V>, "expected a pointer, or a type with tn::is_heap_reference");
 
 public:
     constexpr root() noexcept = default;

@@ -92,7 +92,7 @@ TN_FAST_ constexpr void require_collectable() {
 
 template <class E>
 TN_FAST_ constexpr void require_element() {
-    if constexpr (is_reference<E>) {
+    if constexpr (is_heap_reference<E>) {
         require_reference<E>();
     } else {
         static_assert(

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "errors.hpp"
+#include "stack.hpp"
 
 #define TN_FAST_ [[gnu::always_inline]] inline
 #define TN_SLOW_ [[gnu::noinline]] inline
@@ -79,6 +80,8 @@ public:
     heap_state &heap;
     tn_mutator *const mutator;
     link *outer;
+    /// The locals of the `blocking` function, as they were when it last left `unblocked`.
+    stack_snapshot blocked_locals{heap.handle};
 
 private:
     static tn_mutator *attach(heap_state &state) {

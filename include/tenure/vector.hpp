@@ -18,7 +18,7 @@ namespace detail {
 /// throw `out_of_memory` with nothing changed.
 template <class Vector, class V>
 class growable : public sequence<Vector> {
-    static_assert(is_reference<V>, "expected a pointer, or a type with tn::is_reference");
+    static_assert(is_heap_reference<V>, "expected a pointer, or a type with tn::is_heap_reference");
 
 public:
     using value_type = V;

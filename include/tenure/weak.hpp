@@ -6,7 +6,7 @@
 
 namespace tn {
 
-/// A collected object that refers weakly to another, from `make_weak`. Keep it in a field.
+/// A collected object that refers weakly to another, from `make_weak_ref`. Keep it in a field.
 template <class V>
 class weak_ref final : public object {
 public:
@@ -16,11 +16,12 @@ public:
     V lock() const {
         return detail::from_word<V>(tn_ref_get(detail::link_of(this).mutator, header_of(this)));
     }
+    bool expired() const { return !detail::to_word(lock()); }
 };
 
 /// Creates a `weak_ref` in the referent's heap. May collect, and throws `out_of_memory`.
 template <class V>
-weak_ref<V> *make_weak(V referent) {
+weak_ref<V> *make_weak_ref(V referent) {
     void *word = detail::to_word(referent);
     void *header =
         tn_ref_new(detail::link_for_word(word).mutator, TN_REF_WEAK, word, nullptr, nullptr);
@@ -29,13 +30,13 @@ weak_ref<V> *make_weak(V referent) {
 
 /// A weak reference from wherever a `root` could be.
 template <class V>
-class weak {
+class weak_root {
 public:
-    constexpr weak() noexcept = default;
+    constexpr weak_root() noexcept = default;
     /// May collect, and throws `out_of_memory`.
-    template <class From, detail::if_converts<From, V, weak> = 0>
-    weak(const From &referent) {
-        if (detail::to_word<V>(referent)) reference_ = make_weak<V>(referent);
+    template <class From, detail::if_converts<From, V, weak_root> = 0>
+    weak_root(const From &referent) {
+        if (detail::to_word<V>(referent)) reference_ = make_weak_ref<V>(referent);
     }
 
     /// The referent, or null once it has died.

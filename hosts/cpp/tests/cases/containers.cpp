@@ -37,6 +37,48 @@ CASE(standard_algorithms_apply_the_barrier) {
     for (long i = 0; i < many; i++) CHECK(nodes[i]->number == i && !nodes[many + i]);
 }
 
+/// Runs `algorithm` on nodes with shuffled numbers and a `key` that collects, and checks the order.
+template <class Algorithm>
+void sorts_while_collecting(Algorithm algorithm) {
+    tn::rooted_vector<node *> nodes;
+    for (long i = 0; i < many; i++) nodes.push_back(numbered(i % 2 * many / 2 + i / 2));
+    int calls = 0;
+    algorithm(nodes.begin(), nodes.end(), [&](node *each) {
+        if (++calls % 32 == 0) churn();
+        return each->number;
+    });
+    churn();
+    for (long i = 0; i < many; i++) CHECK(nodes[i]->number == i);
+}
+
+CASE(algorithms_with_a_buffer_lose_nothing_to_a_predicate_that_collects) {
+    sorts_while_collecting([](auto first, auto last, auto key) {
+        std::stable_sort(first, last, [&](auto a, const auto &b) { return key(a) < key(b); });
+    });
+    sorts_while_collecting([](auto first, auto last, auto key) {
+        std::stable_partition(first, last, [&](node *each) { return key(each) < many / 2; });
+    });
+    sorts_while_collecting([](auto first, auto last, auto key) {
+        const auto middle = first + many / 2;
+        const auto by_number = [](node *a, node *b) { return a->number < b->number; };
+        std::sort(first, middle, by_number);
+        std::sort(middle, last, by_number);
+        std::inplace_merge(first, middle, last, [&](node *a, node *b) { return key(a) < key(b); });
+    });
+    sorts_while_collecting([](auto first, auto last, auto key) {
+        std::partial_sort(first, last, last, [&](node *a, node *b) { return key(a) < key(b); });
+    });
+}
+
+CASE(a_container_of_an_iterators_values_keeps_them) {
+    tn::rooted_vector<node *> nodes;
+    for (long i = 0; i < many; i++) nodes.push_back(numbered(i));
+    const std::vector copies(nodes.begin(), nodes.end());
+    nodes.clear();
+    churn();
+    for (long i = 0; i < many; i++) CHECK(copies[i]->number == i);
+}
+
 template <class Vector>
 void agree_with_a_model(Vector &nodes) {
     std::vector<long> model;

@@ -72,7 +72,7 @@ BARE_CASE(make_runs_waiting_destructors_unless_they_are_deferred) {
     tn::heap heap;
     tn::attachment attached(heap);
     {
-        tn::defer_destructors deferred;
+        tn::destructor_deferral deferred;
         for (int i = 0; i < many; i++) tn::make<owns_text>(&destroyed);
         tn::collect();
         tn::make<owns_text>(&destroyed);

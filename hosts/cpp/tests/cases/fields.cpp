@@ -134,7 +134,7 @@ struct assorted : tn::object {
     const char *text;
     bool flag;
     void *opaque;
-    tn::weak<node *> weak;
+    tn::weak_root<node *> weak;
     std::optional<int> maybe;
     std::any anything;
 };
@@ -182,7 +182,7 @@ struct tagged {
     std::uintptr_t bits;
 };
 template <>
-inline constexpr bool tn::is_reference<tagged> = true;
+inline constexpr bool tn::is_heap_reference<tagged> = true;
 
 struct tagged_cell : tn::object {
     TN_FIELD(tagged, value);

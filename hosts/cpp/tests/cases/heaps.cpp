@@ -86,7 +86,7 @@ BARE_CASE(two_heaps_keep_their_own_klasses_barriers_and_roots) {
     for (long i = 0; i < many; i++) values.push_back(numbered(-i));
     grown.push_back(nullptr);
     tn::root<node *> root;
-    tn::weak<node *> weak;
+    tn::weak_root<node *> weak;
     {
         tn::attachment inner(second);
         const auto before = first.stats().klasses_loaded;
@@ -122,6 +122,61 @@ BARE_CASE(a_blocking_region_passes_results_and_exceptions) {
     });
     churn();
     CHECK(made->number == 5);
+}
+
+void churn_on_another_thread(tn::heap &heap) {
+    std::thread([&] {
+        tn::attachment own(heap);
+        churn();
+        tn::collect();
+        for (int i = 0; i < many; i++) numbered(-1);
+    }).join();
+}
+
+BARE_CASE(what_leaves_unblocked_stays_alive_and_in_place) {
+    tn::heap heap;
+    tn::attachment attached(heap);
+    std::vector<tn::weak_root<node *>> watched;
+    const auto make = [&](long number) { return watched.emplace_back(numbered(number)).lock(); };
+    const node *last = tn::blocking([&] {
+        node *returned = tn::unblocked([&] { return make(0); }), *assigned[many];
+        churn_on_another_thread(heap);
+        const auto pair = tn::unblocked([&] { return std::pair{make(1), make(2)}; });
+        churn_on_another_thread(heap);
+        try {
+            tn::unblocked([&] {
+                for (long i = 0; i < many; i++) assigned[i] = make(3 + i);
+                tn::blocking([] { tn::unblocked(churn); });
+                throw std::range_error("x");
+            });
+        } catch (const std::range_error &) {
+            churn_on_another_thread(heap);
+        }
+        tn::unblocked([&] {
+            CHECK(watched[0].lock() == returned && watched[2].lock() == pair.second);
+            for (long i = 0; i < many; i++) CHECK(watched[3 + i].lock() == assigned[i]);
+        });
+        CHECK(returned->number == 0 && pair.first->number == 1 && assigned[7]->number == 10);
+        return returned;
+    });
+    CHECK(last->number == 0);
+}
+
+BARE_CASE(what_leaves_unblocked_is_let_go_with_the_region) {
+    tn::heap heap;
+    tn::attachment attached(heap);
+    std::vector<tn::weak_root<node *>> watched;
+    tn::blocking([&] {
+        node *volatile made[many];
+        tn::unblocked([&] {
+            for (auto &each : made) each = watched.emplace_back(numbered(1)).lock();
+        });
+        for (auto &each : made) each = nullptr;
+    });
+    tn::collect();
+    const auto alive =
+        std::count_if(watched.begin(), watched.end(), [](auto &each) { return !each.expired(); });
+    CHECK(!collects() || alive <= stragglers);
 }
 
 BARE_CASE(threads_collect_while_others_block_or_poll) {

@@ -34,13 +34,13 @@ struct watcher : tn::object {
 CASE(weak_references_follow_the_living_and_drop_the_dead) {
     std::vector<tn::root<node *>> rooted;
     tn::rooted_vector<node *> listed;
-    std::vector<tn::weak<node *>> weak;
+    std::vector<tn::weak_root<node *>> weak;
     tn::rooted_vector<watcher *> watchers;
     for (long i = 0; i < many; i++) {
         node *made = numbered(i);
         i % 2 ? rooted.push_back(made) : listed.push_back(made);
         weak.push_back(made);
-        watchers.push_back(tn::make<watcher>(tn::make_weak(made)));
+        watchers.push_back(tn::make<watcher>(tn::make_weak_ref(made)));
     }
     churn();
     age();
@@ -53,9 +53,9 @@ CASE(weak_references_follow_the_living_and_drop_the_dead) {
     for (long i = 0; i < many; i++) dropped += weak[i].expired() && !watchers[i]->watched->lock();
     CHECK(collects() ? dropped >= many - stragglers : dropped == 0);
 
-    tn::weak<node *> cleared = numbered(1);
+    tn::weak_root<node *> cleared = numbered(1);
     cleared.reset();
-    CHECK(cleared.expired() && tn::weak<node *>(nullptr).expired());
+    CHECK(cleared.expired() && tn::weak_root<node *>(nullptr).expired());
 }
 
 tn::root<node *> global;
@@ -73,7 +73,7 @@ BARE_CASE(a_global_root_outlasts_its_heaps) {
 BARE_CASE(a_root_is_released_without_an_attachment) {
     tn::heap heap;
     std::vector<tn::root<node *>> detached, blocked;
-    std::vector<tn::weak<node *>> weak;
+    std::vector<tn::weak_root<node *>> weak;
     {
         tn::attachment attached(heap);
         for (long i = 0; i < many; i++)
