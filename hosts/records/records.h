@@ -27,6 +27,7 @@ typedef struct {
     rec_kind element;
     size_t field_count;
     const uint8_t *kinds; /* Of the fields. */
+    int number;           /* The host's. Defining the type leaves it as it is. */
 } rec_type;
 
 typedef struct {
@@ -122,6 +123,35 @@ static inline const rec_type *rec_type_of(rec_heap *heap, const void *object) {
     return rec_look_up_type(heap, object);
 }
 
+/* ---- Fields, by the addresses of their names, which the host interns ---- */
+
+typedef struct {
+    const void *name; /* NULL in an empty entry. */
+    uint32_t index;
+    rec_kind kind;
+} rec_field;
+
+/* A hash table in the host's memory. It is at most a quarter full, so most searches take a step. */
+typedef struct {
+    rec_field *entries;
+    size_t mask;
+} rec_fields;
+
+/* How many entries, all zero at first, so many fields need. */
+static inline size_t rec_fields_capacity(size_t count) {
+    size_t capacity = 16;
+    while (capacity < 4 * count) capacity *= 2;
+    return capacity;
+}
+
+/* The entry for `name`, or the empty one that it would take. */
+static inline rec_field *rec_find_field(const rec_fields *fields, const void *name) {
+    for (size_t at = (uintptr_t)name * 0x9E3779B97F4A7C15u >> 32;; at++) {
+        rec_field *entry = &fields->entries[at & fields->mask];
+        if (!TN_UNLIKELY(entry->name != name) || !entry->name) return entry;
+    }
+}
+
 /* ---- Holds. None of these collects. ---- */
 
 rec_id rec_hold_slow(rec_heap *heap, void *object);
@@ -197,20 +227,16 @@ static inline rec_value rec_get(const void *object, size_t offset, rec_kind kind
     return value;
 }
 
+/* May collect. The text must lie outside the heap, or be pinned. */
 bool rec_set_text(rec_heap *heap, const tn_handle *owner, size_t offset, rec_text text);
 
-/* Only text may collect or fail, and it must lie outside the heap or be pinned. */
-static inline bool rec_set(rec_heap *heap, const tn_handle *owner, size_t offset, rec_kind kind,
-                           const rec_value *value) {
+/* For any kind but text. Never collects. */
+TN_INLINE void rec_set(rec_heap *heap, const tn_handle *owner, size_t offset, rec_kind kind,
+                       rec_value value) {
     unsigned char *object = tn_handle_get(owner);
-    switch (kind) {
-    case REC_STRING:
-    case REC_BYTES: return rec_set_text(heap, owner, offset, value->text);
-    case REC_REFERENCE: tn_store(heap->mutator, object, object + offset, value->object); break;
-    case REC_BYTE: object[offset] = (unsigned char)value->integer; break;
-    default: memcpy(object + offset, value, 8);
-    }
-    return true;
+    if (kind == REC_REFERENCE) tn_store(heap->mutator, object, object + offset, value.object);
+    else if (kind == REC_BYTE) object[offset] = (unsigned char)value.integer;
+    else memcpy(object + offset, &value, 8);
 }
 
 /* ---- Finalizers. The host keeps each function, under a token. None of these collects. ---- */

@@ -16,7 +16,7 @@ bool rec_define(rec_heap *heap, rec_type *type, const char *name, const uint8_t 
     for (size_t i = 0; i < field_count; i++)
         if (is_traced(kinds[i])) refs[desc.ref_count++] = (uint32_t)rec_field_offset(i);
     *type = (rec_type){.klass = tn_klass_new(heap->heap, &desc), .shape = REC_RECORD,
-                       .field_count = field_count, .kinds = kinds};
+                       .field_count = field_count, .kinds = kinds, .number = type->number};
     free(refs);
     return type->klass;
 }
@@ -34,7 +34,7 @@ bool rec_define_builtins(rec_heap *heap) {
     for (rec_kind kind = 0; kind < REC_KINDS; kind++) {
         rec_type *type = &heap->arrays[kind];
         *type = (rec_type){.klass = array_klass(heap, names[kind], kind, type),
-                           .shape = REC_ARRAY, .element = kind};
+                           .shape = REC_ARRAY, .element = kind, .number = type->number};
         if (!type->klass) return false;
     }
     heap->weak.shape = REC_WEAK;

@@ -3,27 +3,28 @@
 
 #define METHODS lua_upvalueindex(4)
 
-static size_t length_of(lua_State *L, const Proxy *array) {
+static inline size_t length_of(lua_State *L, const Proxy *array) {
     return tn_array_length(address_of(L, array));
 }
 
-static void push_element(lua_State *L, const Proxy *array, size_t index) {
+static inline void push_element(lua_State *L, const Proxy *array, size_t index) {
     push_slot(L, array, rec_element_offset(array->type->element, index), array->type->element);
 }
 
 static void set_element(lua_State *L, const Proxy *array, size_t index, int value) {
+    static const char *const what = "an element";
     rec_kind kind = array->type->element;
-    store(L, array, rec_element_offset(kind, index), kind, value, "an element");
+    store(L, array, rec_element_offset(kind, index), kind, value, &what);
 }
 
 /* Whether the second argument is a position in the array. */
-static bool to_index(lua_State *L, const Proxy *array, size_t *index) {
+static inline bool to_index(lua_State *L, const Proxy *array, size_t *index) {
     *index = (size_t)lua_tointegerx(L, 2, NULL) - 1;
     return *index < length_of(L, array) && lua_type(L, 2) == LUA_TNUMBER;
 }
 
 static int array_index(lua_State *L) {
-    const Proxy *self = check_shape(L, 1, REC_ARRAY);
+    const Proxy *self = check_receiver(L, REC_ARRAY);
     size_t index;
     if (to_index(L, self, &index)) {
         push_element(L, self, index);
@@ -35,7 +36,7 @@ static int array_index(lua_State *L) {
 }
 
 static int array_newindex(lua_State *L) {
-    const Proxy *self = check_shape(L, 1, REC_ARRAY);
+    const Proxy *self = check_receiver(L, REC_ARRAY);
     size_t index;
     if (!to_index(L, self, &index)) {
         lua_Integer length = (lua_Integer)length_of(L, self);
@@ -46,12 +47,12 @@ static int array_newindex(lua_State *L) {
 }
 
 static int array_length(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)length_of(L, check_shape(L, 1, REC_ARRAY)));
+    lua_pushinteger(L, (lua_Integer)length_of(L, check_receiver(L, REC_ARRAY)));
     return 1;
 }
 
 static int array_next(lua_State *L) {
-    const Proxy *self = check_shape(L, 1, REC_ARRAY);
+    const Proxy *self = check_receiver(L, REC_ARRAY);
     size_t index = (size_t)luaL_checkinteger(L, 2);
     if (index >= length_of(L, self)) return 0;
     lua_pushinteger(L, (lua_Integer)index + 1);
@@ -69,7 +70,7 @@ static int array_pairs(lua_State *L) {
 }
 
 static const Proxy *check_bytes(lua_State *L) {
-    const Proxy *self = check_shape(L, 1, REC_ARRAY);
+    const Proxy *self = check_receiver(L, REC_ARRAY);
     luaL_argexpected(L, self->type->element == REC_BYTE, 1, "byte array");
     return self;
 }

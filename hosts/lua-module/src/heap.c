@@ -59,7 +59,7 @@ static int heap_finalize(lua_State *L) {
     const Proxy *target = check_proxy(L, 2);
     luaL_checktype(L, 3, LUA_TFUNCTION);
     if (heap->closing) luaL_error(L, "the heap is closed");
-    lua_Integer token = ++heap->last_token;
+    lua_Integer token = --heap->last_token;
     push_upvalues(L, COMMON_UPVALUES);
     lua_pushinteger(L, token);
     lua_pushcclosure(L, cancel_finalizer, COMMON_UPVALUES + 1);
@@ -119,7 +119,7 @@ static int heap_weak(lua_State *L) {
 }
 
 static int weak_get(lua_State *L) {
-    push_referent(L, check_shape(L, 1, REC_WEAK), 0);
+    push_referent(L, check_receiver(L, REC_WEAK), 0);
     return 1;
 }
 

@@ -1,84 +1,94 @@
 /* Record classes and their instances. A class is a table of methods, and is called to make one. */
 #include "module.h"
 
-/* So many fields are found by comparing the addresses of their names. */
-#define SCANNED_FIELDS 8
-
 /* After the common upvalues. */
 #define LAYOUT lua_upvalueindex(4)
-#define INDEXES lua_upvalueindex(5) /* By field name, from 0. */
+#define BY_TEXT lua_upvalueindex(5) /* The entries of `fields`, by name. It keeps those alive. */
 #define CLASS lua_upvalueindex(6)
 #define RECORD_UPVALUES 6
 
-/* A userdata, in which the kinds follow the names. */
+/* A userdata. After the names come the entries of `fields`, and then the kinds. */
 typedef struct {
     rec_type type;
-    const void *keys[SCANNED_FIELDS];
-    const char *names[]; /* Kept alive by INDEXES. */
+    rec_fields fields;
+    Heap *heap;
+    bool has_long_names;
+    const char *names[];
 } Layout;
 
-/* Finds the field that the value at `key` names. */
-static inline bool find_field(lua_State *L, const Layout *layout, int key, size_t *index) {
-    const void *address = lua_topointer(L, key);
-    for (*index = 0; *index < SCANNED_FIELDS && layout->keys[*index]; ++*index)
-        if (layout->keys[*index] == address) return true;
-    lua_pushvalue(L, key);
-    bool found = lua_rawget(L, INDEXES) != LUA_TNIL;
-    *index = (size_t)lua_tointeger(L, -1);
-    lua_pop(L, 1);
-    return found;
+static inline const Layout *layout_of(const Proxy *record) { return (const Layout *)record->type; }
+
+static void check_layout(lua_State *L, const Layout *layout) {
+    if (layout != lua_touserdata(L, LAYOUT)) luaL_typeerror(L, 1, "record of this class");
 }
 
-static int refuse_field(lua_State *L, const Layout *layout, int key) {
-    lua_rawgetp(L, ANCHORS, layout);
+/* Lua interns only short strings, so a long name is found by its text. */
+static __attribute__((noinline)) const rec_field *find_by_text(lua_State *L, const Layout *layout,
+                                                               int key) {
+    check_layout(L, layout);
+    lua_pushvalue(L, key);
+    lua_rawget(L, BY_TEXT);
+    const rec_field *field = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return field;
+}
+
+/* The field that the value at `key` names, or NULL. */
+static inline const rec_field *find_field(lua_State *L, const Layout *layout, int key) {
+    const rec_field *field = rec_find_field(&layout->fields, lua_topointer(L, key));
+    if (field->name) return field;
+    return layout->has_long_names ? find_by_text(L, layout, key) : NULL;
+}
+
+static COLD int refuse_field(lua_State *L, const Layout *layout, int key) {
+    check_layout(L, layout);
+    lua_rawgeti(L, ANCHORS, layout->type.number);
     lua_getfield(L, -1, "__name");
     const char *name = lua_tostring(L, -1);
     return luaL_error(L, "%s has no field '%s'", name, luaL_tolstring(L, key, NULL));
 }
 
 /* Its type is this class's layout, which is good even once the heap is closed. */
-static inline const Proxy *check_self(lua_State *L) {
+static const Proxy *check_self(lua_State *L) {
     const Proxy *self = to_proxy(L, 1);
-    if (TN_UNLIKELY(!self || self->type != lua_touserdata(L, LAYOUT)))
-        luaL_typeerror(L, 1, "record of this class");
+    check_layout(L, self ? layout_of(self) : NULL);
     return self;
 }
 
-static inline void set_field(lua_State *L, const Proxy *self, size_t index, int value) {
-    store(L, self, rec_field_offset(index), self->type->kinds[index], value,
-          ((const Layout *)self->type)->names[index]);
+TN_INLINE void set_field(lua_State *L, const Proxy *self, size_t index, rec_kind kind, int value) {
+    store(L, self, rec_field_offset(index), kind, value, &layout_of(self)->names[index]);
 }
 
-static inline void set_named_field(lua_State *L, const Proxy *self, int key, int value) {
-    size_t index;
-    if (!find_field(L, (const Layout *)self->type, key, &index))
-        refuse_field(L, (const Layout *)self->type, key);
-    set_field(L, self, index, value);
+TN_INLINE void set_named_field(lua_State *L, const Proxy *self, int key, int value) {
+    const rec_field *field = find_field(L, layout_of(self), key);
+    if (field) set_field(L, self, field->index, field->kind, value);
+    else refuse_field(L, layout_of(self), key);
 }
 
 static int record_index(lua_State *L) {
-    const Proxy *self = check_self(L);
-    size_t index;
-    if (find_field(L, (const Layout *)self->type, 2, &index)) {
-        push_slot(L, self, rec_field_offset(index), self->type->kinds[index]);
+    const Proxy *self = check_receiver(L, REC_RECORD);
+    const rec_field *field = find_field(L, layout_of(self), 2);
+    if (field) {
+        push_slot(L, self, rec_field_offset(field->index), field->kind);
         return 1;
     }
     lua_pushvalue(L, 2);
-    return lua_gettable(L, CLASS) != LUA_TNIL ? 1 : refuse_field(L, (const Layout *)self->type, 2);
+    return lua_gettable(L, CLASS) != LUA_TNIL ? 1 : refuse_field(L, layout_of(self), 2);
 }
 
 static int record_newindex(lua_State *L) {
-    set_named_field(L, check_self(L), 2, 3);
+    set_named_field(L, check_receiver(L, REC_RECORD), 2, 3);
     return 0;
 }
 
 static int record_next(lua_State *L) {
     const Proxy *self = check_self(L);
-    const Layout *layout = (const Layout *)self->type;
+    const Layout *layout = layout_of(self);
     size_t index = 0;
     if (!lua_isnoneornil(L, 2)) {
-        if (!find_field(L, layout, 2, &index)) refuse_field(L, layout, 2);
-        index++;
+        const rec_field *field = find_field(L, layout, 2);
+        if (!field) return refuse_field(L, layout, 2);
+        index = field->index + 1;
     }
     if (index == layout->type.field_count) return 0;
     lua_pushstring(L, layout->names[index]);
@@ -96,8 +106,8 @@ static int record_pairs(lua_State *L) {
 
 /* Class(value, ...) or Class{name = value, ...}. */
 static int record_new(lua_State *L) {
-    Heap *heap = own_heap(L);
     const Layout *layout = lua_touserdata(L, LAYOUT);
+    Heap *heap = layout->heap;
     int given = lua_gettop(L) - 1;
     bool by_name = given == 1 && lua_istable(L, 2);
     if (!by_name && given > 0 && (size_t)given > layout->type.field_count)
@@ -112,12 +122,12 @@ static int record_new(lua_State *L) {
     if (by_name)
         for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) set_named_field(L, self, 4, 5);
     else
-        for (int i = 0; i < given; i++) set_field(L, self, i, i + 2);
+        for (int i = 0; i < given; i++) set_field(L, self, i, layout->type.kinds[i], i + 2);
     return after_allocating(L, heap);
 }
 
 /* The stack of heap_record. */
-enum { NAME = 2, FIELDS, NEW_LAYOUT, NEW_INDEXES, NEW_CLASS };
+enum { NAME = 2, FIELDS, NEW_LAYOUT, NEW_BY_TEXT, NEW_CLASS };
 
 static void add_field(lua_State *L, Layout *layout, uint8_t *kinds, size_t index) {
     lua_Integer number = (lua_Integer)index + 1;
@@ -130,12 +140,16 @@ static void add_field(lua_State *L, Layout *layout, uint8_t *kinds, size_t index
         if (++kinds[index] == REC_BYTE)
             luaL_error(L, "field '%s' is '%s', not reference, integer, float, string or bytes",
                        name, kind);
-    if (lua_getfield(L, NEW_INDEXES, name) != LUA_TNIL) luaL_error(L, "two fields are '%s'", name);
+    if (lua_getfield(L, NEW_BY_TEXT, name) != LUA_TNIL) luaL_error(L, "two fields are '%s'", name);
     lua_pop(L, 1);
     layout->names[index] = name;
-    if (index < SCANNED_FIELDS) layout->keys[index] = lua_topointer(L, -1);
-    lua_pushinteger(L, (lua_Integer)index);
-    lua_rawset(L, NEW_INDEXES);
+    rec_field *field = rec_find_field(&layout->fields, lua_topointer(L, -1));
+    *field = (rec_field){lua_topointer(L, -1), (uint32_t)index, kinds[index]};
+    lua_pushlstring(L, name, strlen(name));
+    layout->has_long_names |= lua_topointer(L, -1) != field->name;
+    lua_pop(L, 1);
+    lua_pushlightuserdata(L, field);
+    lua_rawset(L, NEW_BY_TEXT);
     lua_pop(L, 2);
 }
 
@@ -154,9 +168,12 @@ int heap_record(lua_State *L) {
     size_t count = 0;
     for (lua_pushnil(L); lua_next(L, FIELDS); lua_pop(L, 1)) count++;
 
-    Layout *layout = lua_newuserdatauv(L, sizeof *layout + count * (sizeof(char *) + 1), 0);
-    memset(layout, 0, sizeof *layout);
-    uint8_t *kinds = (uint8_t *)&layout->names[count];
+    size_t capacity = rec_fields_capacity(count);
+    size_t size = sizeof(Layout) + count * (sizeof(char *) + 1) + capacity * sizeof(rec_field);
+    Layout *layout = memset(lua_newuserdatauv(L, size, 0), 0, size);
+    layout->heap = heap;
+    layout->fields = (rec_fields){(rec_field *)&layout->names[count], capacity - 1};
+    uint8_t *kinds = (uint8_t *)&layout->fields.entries[capacity];
     lua_newtable(L);
     for (size_t i = 0; i < count; i++) add_field(L, layout, kinds, i);
 

@@ -55,10 +55,13 @@ end)
 test("many fields, with long names", function(heap)
   local fields, long = {}, "n"
   for i = 1, 300 do fields[i] = {long:rep(50) .. i, "string"} end
+  for i = 1, 300 do fields[300 + i] = {"f" .. i, "integer"} end
   local record = heap:record("Wide", fields)()
+  for i = 1, 300 do record["f" .. i] = -i end
   for i = 1, 300, 7 do record[long:rep(50) .. i] = tostring(i) end
   shake(heap)
   for i = 1, 300 do equal(record[long:rep(50) .. i], i % 7 == 1 and tostring(i) or "") end
+  for i = 1, 300 do equal(record["f" .. i], -i) end
 end)
 
 test("methods and type names", function(heap, Node)
@@ -77,6 +80,15 @@ test("a function refuses what is not its own", function(heap, Node)
   raises("weak reference expected", heap:weak(Node()).get, Node())
   raises("record of this class", (pairs(Node())), Other())
   raises("byte array expected", heap:array("byte", 1).read, heap:array("string", 1))
+end)
+
+test("a metamethod mixes up no heaps or classes", function(heap, Node)
+  local other <close>, Other = harness.open()
+  local index = debug.getmetatable(Node()).__index
+  raises("record expected", index, io.stdout, "id")
+  raises("record expected", index, heap:array("integer", 1), "id")
+  raises("another heap", index, Other {next = Other()}, "next")
+  raises("record of this class", index, heap:record("Empty", {})(), "id")
 end)
 
 test("an old record keeps a young one", function(heap, Node)

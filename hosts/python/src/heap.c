@@ -133,6 +133,7 @@ static void heap_dealloc(Heap *self) {
     PyTypeObject *class = Py_TYPE((PyObject *)self);
     PyObject_GC_UnTrack(self);
     rec_close(&self->records);
+    while (self->spare_count) PyObject_Free(self->spares[--self->spare_count]);
     Py_XDECREF(self->classes);
     Py_XDECREF(self->finalizers);
     PyObject_GC_Del(self);

@@ -13,12 +13,16 @@
 
 #include "records.h"
 
+#define SPARE_PROXIES 32
+
 typedef struct {
     PyObject_HEAD
     rec_heap records;
     PyObject *classes;    /* A list: an object may outlive every other reference to its class. */
     PyObject *finalizers; /* A dict, by token. */
     uintptr_t last_token;
+    size_t spare_count;
+    void *spares[SPARE_PROXIES]; /* The memory of dead proxies. */
     bool closing;
 } Heap;
 
@@ -36,20 +40,24 @@ extern PyTypeObject *HeapType, *ObjectType, *RecordType, *ArrayType, *WeakType;
 extern PyType_Spec heap_spec, object_spec, record_spec, array_spec, weak_spec;
 extern PyObject *ClosedError;
 
+#define COLD __attribute__((cold, noinline))
 #define FINAL_FLAGS \
     (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)
 
 /* ---- heap.c ---- */
 
 /* These raise and return NULL. */
-PyObject *raise_closed(void);
-PyObject *raise_memory(Heap *heap);
+COLD PyObject *raise_closed(void);
+COLD PyObject *raise_memory(Heap *heap);
 void run_finalizers(Heap *heap);
 /* After a failed allocation: runs the finalizers that are due, the first time. It raises and
  * returns false unless the heap is open and the allocation is worth another try. */
 bool recover(Heap *heap, bool *has_tried);
 
-static inline bool check_open(Heap *heap) { return rec_is_open(&heap->records) || raise_closed(); }
+static inline bool check_open(Heap *heap) {
+    if (TN_UNLIKELY(!rec_is_open(&heap->records))) return raise_closed(), false;
+    return true;
+}
 
 /* Ends a call that has allocated, and returns `result`. */
 static inline PyObject *after_allocating(Heap *heap, PyObject *result) {
@@ -72,9 +80,19 @@ PyObject *new_weak(Heap *heap, PyObject *referent);
 
 /* The kind that a Python type stands for; otherwise it raises and returns -1. */
 int kind_of(PyObject *type);
-PyObject *raise_type(const char *expected, PyObject *value);
+COLD PyObject *raise_type(const char *expected, PyObject *value);
 PyObject *load_text(rec_kind kind, rec_text text);
-int store(Proxy *owner, size_t offset, rec_kind kind, PyObject *value);
+int store_reference(Proxy *owner, size_t offset, PyObject *value);
+int store_integer(Proxy *owner, size_t offset, rec_kind kind, PyObject *value);
+int store_float(Proxy *owner, size_t offset, PyObject *value);
+int store_text(Proxy *owner, size_t offset, rec_kind kind, PyObject *value);
+
+static inline int store(Proxy *owner, size_t offset, rec_kind kind, PyObject *value) {
+    if (kind == REC_REFERENCE) return store_reference(owner, offset, value);
+    if (kind == REC_INTEGER || kind == REC_BYTE) return store_integer(owner, offset, kind, value);
+    if (kind == REC_FLOAT) return store_float(owner, offset, value);
+    return store_text(owner, offset, kind, value);
+}
 
 /* The heap must be open. */
 static inline PyObject *load(Proxy *owner, size_t offset, rec_kind kind) {
@@ -90,6 +108,13 @@ static inline PyObject *load(Proxy *owner, size_t offset, rec_kind kind) {
 
 /* ---- record.c ---- */
 
+/* The int or float that a field last gave, in any record of its class. Code tends to read a field
+ * again, and then no new object is needed. */
+typedef struct {
+    PyObject *object;
+    int64_t bits;
+} Box;
+
 /* What a record class knows. `type` is first, so a record's rec_type leads here. */
 typedef struct {
     rec_type type;
@@ -97,7 +122,8 @@ typedef struct {
     PyTypeObject *class;
     PyObject *indexes;    /* A dict, by field name. */
     PyObject *defaults;   /* A tuple, with None for zero. */
-    PyObject **names;     /* Interned, and owned by `indexes`. */
+    rec_fields fields;    /* The names are interned, and owned by `indexes`. */
+    Box *boxes;           /* By field. */
     PyGetSetDef *getsets;
     uint8_t *kinds;
 } Layout;

@@ -4,7 +4,8 @@
 PyObject *proxy_new(Heap *heap, const rec_type *type, void *object) {
     rec_id id = rec_hold_new(&heap->records, object);
     if (!id) return raise_memory(heap);
-    Proxy *proxy = PyObject_Malloc(sizeof *proxy);
+    Proxy *proxy =
+        heap->spare_count ? heap->spares[--heap->spare_count] : PyObject_Malloc(sizeof *proxy);
     if (!proxy) {
         rec_release(&heap->records, id);
         return PyErr_NoMemory();
@@ -32,7 +33,8 @@ void proxy_dealloc(PyObject *self) {
     Heap *heap = ((Proxy *)self)->heap;
     PyTypeObject *class = Py_TYPE(self);
     if (rec_is_open(&heap->records)) rec_release(&heap->records, ((Proxy *)self)->id);
-    PyObject_Free(self);
+    if (heap->spare_count < SPARE_PROXIES) heap->spares[heap->spare_count++] = self;
+    else PyObject_Free(self);
     Py_DECREF((PyObject *)class);
     Py_DECREF((PyObject *)heap);
 }

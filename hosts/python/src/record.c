@@ -1,35 +1,52 @@
 /* Record classes and their instances. */
 #include "module.h"
 
-/* So many fields are found by comparing addresses. Later ones go through their descriptors. */
-#define SCANNED_FIELDS 16
+static inline Layout *layout_of(const Proxy *self) { return (Layout *)self->type; }
 
-static Py_ssize_t scan_fields(const Layout *layout, PyObject *name) {
-    for (size_t i = 0; i < layout->type.field_count && i < SCANNED_FIELDS; i++)
-        if (layout->names[i] == name) return (Py_ssize_t)i;
-    return -1;
+static inline int64_t bits_of(const Proxy *self, size_t index) {
+    return rec_get(tn_handle_get(self->handle), rec_field_offset(index), REC_INTEGER).integer;
 }
 
-static inline PyObject *get_field(Proxy *self, size_t index) {
+/* Dropping an exact int or float runs no Python code. */
+static __attribute__((noinline)) PyObject *box_anew(Box *box, rec_kind kind, int64_t bits) {
+    PyObject *object = kind == REC_FLOAT ? PyFloat_FromDouble((rec_value){.integer = bits}.number)
+                                         : PyLong_FromLongLong(bits);
+    if (!object) return NULL;
+    PyObject *before = box->object;
+    *box = (Box){Py_NewRef(object), bits};
+    Py_XDECREF(before);
+    return object;
+}
+
+static inline PyObject *get_field(Proxy *self, size_t index, rec_kind kind) {
     if (!check_open(self->heap)) return NULL;
-    return load(self, rec_field_offset(index), self->type->kinds[index]);
+    if (kind != REC_INTEGER && kind != REC_FLOAT) return load(self, rec_field_offset(index), kind);
+    Box *box = &layout_of(self)->boxes[index];
+    int64_t bits = bits_of(self, index);
+    return box->bits == bits && box->object ? Py_NewRef(box->object) : box_anew(box, kind, bits);
 }
 
 static inline int set_field(Proxy *self, size_t index, PyObject *value) {
-    if (value) return store(self, rec_field_offset(index), self->type->kinds[index], value);
+    return store(self, rec_field_offset(index), self->type->kinds[index], value);
+}
+
+static COLD int refuse_deletion(void) {
     PyErr_SetString(PyExc_AttributeError, "a field cannot be deleted");
     return -1;
 }
 
+/* A name that is not interned goes through its descriptor. */
 static PyObject *record_getattro(Proxy *self, PyObject *name) {
-    Py_ssize_t index = scan_fields((Layout *)self->type, name);
-    return index < 0 ? PyObject_GenericGetAttr((PyObject *)self, name) : get_field(self, index);
+    const rec_field *field = rec_find_field(&layout_of(self)->fields, name);
+    if (!field->name) return PyObject_GenericGetAttr((PyObject *)self, name);
+    return get_field(self, field->index, field->kind);
 }
 
 static int record_setattro(Proxy *self, PyObject *name, PyObject *value) {
-    Py_ssize_t index = scan_fields((Layout *)self->type, name);
-    return index < 0 ? PyObject_GenericSetAttr((PyObject *)self, name, value)
-                     : set_field(self, index, value);
+    const rec_field *field = rec_find_field(&layout_of(self)->fields, name);
+    if (!field->name) return PyObject_GenericSetAttr((PyObject *)self, name, value);
+    if (!value) return refuse_deletion();
+    return store(self, rec_field_offset(field->index), field->kind, value);
 }
 
 /* A descriptor's closure is its entry in `kinds`. Only assigning __class__ makes this fail. */
@@ -42,11 +59,13 @@ static bool index_of(Proxy *self, void *closure, size_t *index) {
 
 static PyObject *descriptor_get(PyObject *self, void *closure) {
     size_t index;
-    return index_of((Proxy *)self, closure, &index) ? get_field((Proxy *)self, index) : NULL;
+    if (!index_of((Proxy *)self, closure, &index)) return NULL;
+    return get_field((Proxy *)self, index, ((Proxy *)self)->type->kinds[index]);
 }
 
 static int descriptor_set(PyObject *self, PyObject *value, void *closure) {
     size_t index;
+    if (!value) return refuse_deletion();
     return index_of((Proxy *)self, closure, &index) ? set_field((Proxy *)self, index, value) : -1;
 }
 
@@ -56,7 +75,8 @@ static bool set_keywords(Proxy *self, PyObject *keywords, Py_ssize_t positional)
     for (Py_ssize_t at = 0; PyDict_Next(keywords, &at, &name, &value);) {
         Py_INCREF(name);
         Py_INCREF(value);
-        Py_ssize_t index = scan_fields(layout, name);
+        const rec_field *field = rec_find_field(&layout->fields, name);
+        Py_ssize_t index = field->name ? (Py_ssize_t)field->index : -1;
         PyObject *found = index < 0 ? PyDict_GetItemWithError(layout->indexes, name) : NULL;
         if (found) index = PyLong_AsSsize_t(found);
         if (index < positional && !PyErr_Occurred())
@@ -111,7 +131,9 @@ static int layout_traverse(PyObject *module, visitproc visit, void *arg) {
 
 static void layout_free(void *module) {
     Layout *layout = PyModule_GetState(module);
-    PyMem_Free(layout->names);
+    for (size_t i = 0; i < layout->type.field_count; i++) Py_XDECREF(layout->boxes[i].object);
+    PyMem_Free(layout->boxes);
+    PyMem_Free(layout->fields.entries);
     PyMem_Free(layout->getsets);
     PyMem_Free(layout->kinds);
     Py_XDECREF(layout->indexes);
@@ -134,7 +156,7 @@ static bool add_field(Layout *layout, Py_ssize_t index, PyObject *name, PyObject
     const char *text = added ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
     Py_XDECREF(number);
     Py_DECREF(name);
-    layout->names[index] = name;
+    *rec_find_field(&layout->fields, name) = (rec_field){name, (uint32_t)index, kind};
     layout->kinds[index] = (uint8_t)kind;
     layout->getsets[index] =
         (PyGetSetDef){text, descriptor_get, descriptor_set, NULL, &layout->kinds[index]};
@@ -145,10 +167,13 @@ static bool fill_layout(Layout *layout, const char *name, PyObject *names, PyObj
     Py_ssize_t count = Py_SIZE(names);
     if (Py_SIZE(types) != count || Py_SIZE(layout->defaults) > count)
         return PyErr_Format(PyExc_ValueError, "each field needs one type and at most one default");
-    layout->names = PyMem_Calloc(count + 1, sizeof *layout->names);
+    size_t capacity = rec_fields_capacity(count);
+    layout->fields = (rec_fields){PyMem_Calloc(capacity, sizeof(rec_field)), capacity - 1};
+    layout->boxes = PyMem_Calloc(count + 1, sizeof *layout->boxes);
     layout->getsets = PyMem_Calloc(count + 1, sizeof *layout->getsets);
     layout->kinds = PyMem_Calloc(count + 1, 1);
-    if (!layout->names || !layout->getsets || !layout->kinds) return PyErr_NoMemory();
+    if (!layout->fields.entries || !layout->boxes || !layout->getsets || !layout->kinds)
+        return PyErr_NoMemory();
     if (!(layout->indexes = PyDict_New())) return false;
     for (Py_ssize_t i = 0; i < count; i++)
         if (!add_field(layout, i, PyTuple_GetItem(names, i), PyTuple_GetItem(types, i)))

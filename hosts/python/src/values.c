@@ -32,16 +32,22 @@ PyObject *load_text(rec_kind kind, rec_text text) {
     return string;
 }
 
-static int put(Proxy *owner, size_t offset, rec_kind kind, const rec_value *value) {
+/* For anything but text, which cannot fail. */
+static inline int put(Proxy *owner, size_t offset, rec_kind kind, rec_value value) {
+    if (!check_open(owner->heap)) return -1;
+    rec_set(&owner->heap->records, owner->handle, offset, kind, value);
+    return 0;
+}
+
+static int put_text(Proxy *owner, size_t offset, rec_text text) {
     if (!check_open(owner->heap)) return -1;
     bool has_tried = false;
-    while (!rec_set(&owner->heap->records, owner->handle, offset, kind, value))
+    while (!rec_set_text(&owner->heap->records, owner->handle, offset, text))
         if (!recover(owner->heap, &has_tried)) return -1;
     return 0;
 }
 
-static __attribute__((noinline)) int store_text(Proxy *owner, size_t offset, rec_kind kind,
-                                                PyObject *value) {
+int store_text(Proxy *owner, size_t offset, rec_kind kind, PyObject *value) {
     Py_ssize_t length;
     PyObject *bytes = NULL;
     if (kind == REC_BYTES) {
@@ -51,39 +57,47 @@ static __attribute__((noinline)) int store_text(Proxy *owner, size_t offset, rec
         raise_type("a str", value);
     } else {
         const char *data = PyUnicode_AsUTF8AndSize(value, &length);
-        if (data) return put(owner, offset, kind, &(rec_value){.text = {data, length, false}});
+        if (data) return put_text(owner, offset, (rec_text){data, length, false});
         if (!PyErr_ExceptionMatches(PyExc_UnicodeEncodeError)) return -1;
         PyErr_Clear();
         bytes = PyUnicode_AsEncodedString(value, "utf-8", "surrogatepass");
     }
     if (!bytes) return -1;
     rec_text text = {PyBytes_AsString(bytes), PyBytes_Size(bytes), kind == REC_STRING};
-    int status = put(owner, offset, kind, &(rec_value){.text = text});
+    int status = put_text(owner, offset, text);
     Py_DECREF(bytes);
     return status;
 }
 
-int store(Proxy *owner, size_t offset, rec_kind kind, PyObject *value) {
-    rec_value plain;
+static __attribute__((noinline)) int store_any_object(Proxy *owner, size_t offset,
+                                                      PyObject *value) {
+    void *object = address_of(owner->heap, value);
+    return object ? put(owner, offset, REC_REFERENCE, (rec_value){.object = object}) : -1;
+}
+
+/* Most links are to None or to the same class, which needs no walk through the bases. */
+int store_reference(Proxy *owner, size_t offset, PyObject *value) {
+    if (value == Py_None) return put(owner, offset, REC_REFERENCE, (rec_value){.object = NULL});
+    const Proxy *target = (Proxy *)value;
+    if (!Py_IS_TYPE(value, Py_TYPE((PyObject *)owner)) || target->heap != owner->heap)
+        return store_any_object(owner, offset, value);
+    if (!check_open(owner->heap)) return -1;
+    return put(owner, offset, REC_REFERENCE, (rec_value){.object = tn_handle_get(target->handle)});
+}
+
+int store_float(Proxy *owner, size_t offset, PyObject *value) {
+    double number = PyFloat_AsDouble(value);
+    if (number == -1 && PyErr_Occurred()) return -1;
+    return put(owner, offset, REC_FLOAT, (rec_value){.number = number});
+}
+
+int store_integer(Proxy *owner, size_t offset, rec_kind kind, PyObject *value) {
     int overflow;
-    switch (kind) {
-    case REC_REFERENCE:
-        plain.object = NULL;
-        if (value != Py_None && !(plain.object = address_of(owner->heap, value))) return -1;
-        return put(owner, offset, REC_REFERENCE, &plain);
-    case REC_FLOAT:
-        plain.number = PyFloat_AsDouble(value);
-        if (plain.number == -1 && PyErr_Occurred()) return -1;
-        return put(owner, offset, REC_FLOAT, &plain);
-    case REC_INTEGER:
-    case REC_BYTE:
-        plain.integer = PyLong_AsLongLongAndOverflow(value, &overflow);
-        if (plain.integer == -1 && PyErr_Occurred()) return -1;
-        if (kind == REC_INTEGER && !overflow) return put(owner, offset, REC_INTEGER, &plain);
-        if ((uint64_t)plain.integer <= UINT8_MAX) return put(owner, offset, REC_BYTE, &plain);
-        if (kind == REC_BYTE) PyErr_SetString(PyExc_ValueError, "a byte must be in range(0, 256)");
-        else PyErr_SetString(PyExc_OverflowError, "the int does not fit in 64 bits, signed");
-        return -1;
-    default: return store_text(owner, offset, kind, value);
-    }
+    rec_value plain = {.integer = PyLong_AsLongLongAndOverflow(value, &overflow)};
+    if (plain.integer == -1 && PyErr_Occurred()) return -1;
+    if (kind == REC_INTEGER && !overflow) return put(owner, offset, REC_INTEGER, plain);
+    if ((uint64_t)plain.integer <= UINT8_MAX) return put(owner, offset, REC_BYTE, plain);
+    if (kind == REC_BYTE) PyErr_SetString(PyExc_ValueError, "a byte must be in range(0, 256)");
+    else PyErr_SetString(PyExc_OverflowError, "the int does not fit in 64 bits, signed");
+    return -1;
 }

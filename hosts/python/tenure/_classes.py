@@ -1,7 +1,6 @@
 """Turns annotations into record classes."""
 
 import builtins
-import inspect
 import sys
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping
@@ -106,7 +105,7 @@ def from_template(heap: Heap, template: type) -> type[Any]:
     scope = getattr(sys.modules.get(template.__module__), "__dict__", {})
     scope = {**scope, name: Record}
     annotations = {}
-    for field, written in inspect.get_annotations(template).items():
+    for field, written in template.__annotations__.items():
         annotation = evaluate(written, scope)
         if (get_origin(annotation) or annotation) is not ClassVar:
             annotations[field] = annotation

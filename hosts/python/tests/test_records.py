@@ -26,6 +26,15 @@ class Fields(HeapTest):
                 self.shake()
                 self.assertEqual(getattr(node, field), value)
 
+    def test_records_of_a_class_do_not_share_numbers(self):
+        weights = [0.0, -0.0, 1.5, 1.5, math.nan, 0.0]
+        nodes = [self.Node(1000 + i // 2, each) for i, each in enumerate(weights)]
+        for i, node in enumerate(nodes):
+            self.assertEqual(repr(node.weight), repr(weights[i]))
+            held = node.id
+            node.id += 1
+            self.assertEqual((held, node.id), (1000 + i // 2, 1001 + i // 2))
+
     def test_a_refused_value_changes_nothing(self):
         node = self.Node(1, 2.0, "three", b"four", self.Node())
         before = repr(node)
