@@ -22,10 +22,11 @@ const IN_PLACE_ABOVE: f64 = 0.5;
 const COPY_BELOW: f64 = 0.35;
 /// When a full collection finds that more than this survived, eden takes all the room at once.
 const GROWING_ABOVE: f64 = 0.8;
-/// An age that more than this share of its objects outlive is not worth a copy.
-const FUTILE_SURVIVAL: f64 = 0.85;
+/// An age that more than this share of its objects outlive is not worth a copy, which costs about
+/// as much as it does to promote a byte that then dies.
+const FUTILE_SURVIVAL: f64 = 0.55;
 /// While ageing is off, every this many young collections try it again.
-const PROBE_INTERVAL: usize = 8;
+const PROBE_INTERVAL: usize = 16;
 
 pub(super) struct Adaptive {
     has_pause_goal: bool,

@@ -24,7 +24,7 @@ use std::time::{Duration, Instant};
 
 /// How long a thread with a processor to itself spins before it sleeps. Many pauses are shorter,
 /// and waking takes about as long.
-const SPIN: Duration = Duration::from_micros(100);
+const SPIN: Duration = Duration::from_micros(300);
 /// How often a pause takes a running thread's allocation buffer away again.
 pub(super) const NUDGE: Duration = Duration::from_millis(1);
 
