@@ -110,3 +110,20 @@ TEST(rewriting_one_old_slot_uses_bounded_memory, PRECISE | COLLECTS) {
     shake();
     CHECK(is_pair(holder->at[0], 1));
 }
+
+/* A run of stores has the rest of its card logged, but nothing past the end of the array. */
+TEST(an_old_array_that_is_filled_in_order_keeps_its_referents, GENERATIONS | PRECISE) {
+    vector *array = NULL;
+    bytes *after = NULL;
+    TN_ROOTS(mutator, &array, &after);
+    for (size_t length = 3; length < 300; length += 37) {
+        array = new_vector(length);
+        after = new_bytes(512);
+        collect_full();
+        FOR(i, length) TN_STORE(mutator, array, at[i], new_pair(i));
+        collect_young();
+        churn(MIB);
+        FOR(i, length) CHECK(is_pair(array->at[i], i));
+        CHECK(has_pattern(after));
+    }
+}

@@ -1,8 +1,8 @@
 //! The CMS collector: scavenge the young, and mark and sweep the old in a cycle beside the host.
 //! The cycle's two pauses each follow a young collection, and leave nothing young.
 
-use super::concurrent::{Concurrent, Due, LATEST_START};
-use super::generations::Compaction;
+use super::concurrent::{Concurrent, Due, LATEST_START, StartRule};
+use super::generations::{Compaction, Mark};
 use super::{Cause, Collector, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::options::Given;
@@ -30,13 +30,14 @@ impl Cms {
     }
 
     fn is_time_to_start(&self, space: &Space) -> bool {
-        let (used, capacity) =
-            (space.old_bytes() + self.base.heap.average_promoted, self.base.old_capacity());
-        let is_full = used * 100 >= capacity * self.given.cms_occupancy.unwrap_or(LATEST_START);
-        let is_late = self.given.cms_occupancy_only != Some(true)
-            && self.base.predicts_overrun(used, capacity);
-        is_full && self.given.cms_occupancy.is_some()
-            || (is_full || is_late) && self.base.has_grown(space)
+        let capacity = self.base.old_capacity();
+        let rule = StartRule {
+            given_percent: self.given.cms_occupancy,
+            default_percent: LATEST_START,
+            capacity,
+            ceiling: (self.given.cms_occupancy_only != Some(true)).then_some(capacity),
+        };
+        self.base.is_time_to_start(space, space.old_bytes(), rule)
     }
 
     fn young_collection(&mut self, pause: &Pause, request: Request) -> Outcome {
@@ -45,7 +46,7 @@ impl Cms {
             plan.tenuring_threshold = 0;
         }
         let outcome = self.base.scavenge(pause, plan, self.given.use_par_new.unwrap_or(true));
-        let can_gain = self.base.heap.has_grown(pause.space(), 4);
+        let can_gain = self.base.heap.is_worth(Mark::InsteadOfCycle, pause.space());
         let failure = (outcome.promotion_failed && can_gain)
             .then_some((Depth::Full, Cause::PromotionFailure));
         Outcome { sequel: failure.or(next.map(|depth| (depth, request.cause))), ..outcome }

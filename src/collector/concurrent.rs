@@ -6,7 +6,7 @@
 //!    so only `-Xmx` can force a full collection.
 
 use super::adaptive::BASE_EDEN;
-use super::generations::{Compaction, Generations};
+use super::generations::{Compaction, Generations, Mark};
 use super::{Cause, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::options::Given;
@@ -41,6 +41,15 @@ pub(super) enum Due {
     Evacuation,
     /// The request is for a full collection.
     Abandonment,
+}
+
+pub(super) struct StartRule {
+    /// The share of `capacity` at which a cycle starts. One that the host has given always holds.
+    pub given_percent: Option<usize>,
+    pub default_percent: usize,
+    pub capacity: usize,
+    /// If there is one, a cycle also starts in time to end below this occupancy.
+    pub ceiling: Option<usize>,
 }
 
 pub(super) struct Concurrent {
@@ -100,14 +109,19 @@ impl Concurrent {
         old + if flexible { eden.saturating_sub(BASE_EDEN) } else { 0 }
     }
 
-    /// A cycle needs most of the room to run in, so a little growth is enough.
-    pub fn has_grown(&self, space: &Space) -> bool {
-        self.heap.has_grown(space, 64)
+    /// Whether to start a cycle with `occupancy` bytes in use.
+    pub fn is_time_to_start(&self, space: &Space, occupancy: usize, rule: StartRule) -> bool {
+        let used = occupancy + self.heap.average_promoted;
+        let is_full =
+            used * 100 >= rule.capacity * rule.given_percent.unwrap_or(rule.default_percent);
+        let is_late = rule.ceiling.is_some_and(|ceiling| self.predicts_overrun(used, ceiling));
+        is_full && rule.given_percent.is_some()
+            || (is_full || is_late) && self.heap.is_worth(Mark::Cycle, space)
     }
 
     /// Whether marking `used` bytes would end too late to stay within `capacity`, if it started
     /// after the next young collection.
-    pub fn predicts_overrun(&self, used: usize, capacity: usize) -> bool {
+    fn predicts_overrun(&self, used: usize, capacity: usize) -> bool {
         let promoted_meanwhile = self.growth_speed * used as f64 / self.marking_speed * SAFETY;
         used + promoted_meanwhile as usize + 2 * self.heap.average_promoted >= capacity
     }

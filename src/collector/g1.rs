@@ -9,7 +9,7 @@
 //! 4. An object that cannot be copied stays where it is. Only an allocation that fails at `-Xmx`
 //!    forces a full collection.
 
-use super::concurrent::{Concurrent, Due, LATEST_START};
+use super::concurrent::{Concurrent, Due, LATEST_START, StartRule};
 use super::generations::Compaction;
 use super::selection::Selection;
 use super::{Cause, Collector, Depth, Outcome, Request, Sizes};
@@ -91,14 +91,14 @@ impl G1 {
     }
 
     fn is_time_to_start(&self, space: &Space) -> bool {
-        let used = self.occupancy.max(space.old_bytes()) + self.base.heap.average_promoted;
         let adapts = self.given.g1_adaptive_ihop.unwrap_or(true);
-        let percent =
-            self.given.g1_occupancy.unwrap_or(if adapts { LATEST_START } else { FIXED_START });
-        let is_full = used * 100 >= self.capacity() * percent;
-        let is_late = adapts && self.base.predicts_overrun(used, self.ceiling());
-        is_full && self.given.g1_occupancy.is_some()
-            || (is_full || is_late) && self.base.has_grown(space)
+        let rule = StartRule {
+            given_percent: self.given.g1_occupancy,
+            default_percent: if adapts { LATEST_START } else { FIXED_START },
+            capacity: self.capacity(),
+            ceiling: adapts.then(|| self.ceiling()),
+        };
+        self.base.is_time_to_start(space, self.occupancy.max(space.old_bytes()), rule)
     }
 
     /// Collects the young generation and the `old` groups.

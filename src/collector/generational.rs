@@ -1,7 +1,7 @@
 //! The Serial and Parallel collectors: scavenge the young; when old space fills, mark the whole
 //! heap and sweep it lazily; compact when its holes are going to waste.
 
-use super::generations::{Compaction, Generations};
+use super::generations::{Compaction, Generations, Mark};
 use super::{Cause, Collector, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
 use crate::space::Space;
@@ -11,7 +11,7 @@ pub struct Generational(pub(super) Generations);
 
 /// Whether a full collection could make room, by freeing old objects or by raising the capacity.
 fn can_gain(heap: &Generations, space: &Space) -> bool {
-    heap.sizes.capacity < space.max_bytes || heap.has_grown(space, 2)
+    heap.sizes.capacity < space.max_bytes || heap.is_worth(Mark::Full, space)
 }
 
 impl Generational {

@@ -26,6 +26,15 @@ pub(super) enum Compaction {
     Always,
 }
 
+/// A way to mark old space, by the part of the room that must have gone before it is worth it.
+pub(super) enum Mark {
+    Full = 2,
+    /// A full collection by a collector that keeps room in hand for its cycles.
+    InsteadOfCycle = 4,
+    /// It needs most of the room to run in.
+    Cycle = 64,
+}
+
 pub(super) struct Generations {
     bounds: Bounds,
     /// Absent under `-XX:-UseAdaptiveSizePolicy`.
@@ -76,11 +85,11 @@ impl Generations {
             && self.staleness.is_due()
     }
 
-    /// Whether old space has taken one `part` of the room that the last mark left. If not, however
+    /// Whether old space has taken enough of the room that the last mark left. If not, however
     /// full it is, another would only take the host's time.
-    pub fn has_grown(&self, space: &Space, part: usize) -> bool {
+    pub fn is_worth(&self, mark: Mark, space: &Space) -> bool {
         let room = self.sizes.capacity.saturating_sub(self.least_old);
-        space.old_bytes() + self.average_promoted > self.least_old + room / part
+        space.old_bytes() + self.average_promoted > self.least_old + room / mark as usize
     }
 
     /// The young collection that the sizes call for.

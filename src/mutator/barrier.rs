@@ -2,7 +2,8 @@
 
 use super::Mutator;
 use crate::object::{Klass, ObjectRef, Shape, Slot};
-use crate::space::{Bitmap, CARD};
+use crate::space::{Bitmap, CARD, Remembered};
+use std::cell::RefMut;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -54,10 +55,13 @@ impl Mutator {
     pub fn log_slot(&self, object: ObjectRef, slot: usize) {
         let space = self.space();
         // With no call, so that the host's next cache miss can start before its last has ended.
-        let is_done = !space.poisons
-            && !space.snapshot.is_active()
-            && !space.klasses().of(object.header()).has_trace_callback
-            && self.remembered.try_borrow_mut().is_ok_and(|mut own| own.add_to_batch(slot));
+        let is_done = !space.poisons && !space.snapshot.is_active() && {
+            let klass = space.klasses().of(object.header());
+            let add = |mut own: RefMut<Remembered>| {
+                !(klass.shape == Shape::Vector && own.continues_run(slot)) && own.add_to_batch(slot)
+            };
+            !klass.has_trace_callback && self.remembered.try_borrow_mut().is_ok_and(add)
+        };
         if !is_done {
             self.log_any_slot(object, slot);
         }
@@ -65,9 +69,17 @@ impl Mutator {
 
     #[inline(never)]
     fn log_any_slot(&self, object: ObjectRef, slot: usize) {
+        let klass = self.klass_of(object);
         // Only the callback knows whether such a slot holds a reference, or even where it is.
-        if self.klass_of(object).has_trace_callback {
+        if klass.has_trace_callback {
             return self.log_object(object);
+        }
+        // A host that is filling an array in order then makes one call for each card.
+        if klass.shape == Shape::Vector && self.remembered.borrow().continues_run(slot) {
+            let end =
+                (slot / CARD * CARD + CARD).min(object.address() + object.size_without_hash(klass));
+            self.remembered.borrow_mut().end_run_at(end);
+            return self.log_range(object, slot..end);
         }
         self.report_replaced(slot / CARD * CARD, Bitmap::bit(slot));
         self.remembered.borrow_mut().log_slot(self.space(), slot);

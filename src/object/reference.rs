@@ -112,8 +112,12 @@ impl ObjectRef {
     /// The bytes that the object takes, given its header and klass.
     #[inline(always)]
     pub fn size(self, header: HeaderWord, klass: &Klass) -> usize {
-        let length = if klass.is_array() { self.length() } else { 0 };
-        klass.size(length) + header.hash_bytes()
+        self.size_without_hash(klass) + header.hash_bytes()
+    }
+
+    #[inline(always)]
+    pub fn size_without_hash(self, klass: &Klass) -> usize {
+        klass.size(if klass.is_array() { self.length() } else { 0 })
     }
 
     /// The word at an aligned `offset` that the object's layout gave.

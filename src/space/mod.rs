@@ -181,7 +181,8 @@ impl Space {
         let frontier = self.memory.base() + size;
         self.frontier.store(frontier, Release);
         let unclaimed = self.eden.capacity().saturating_sub(self.eden.claimed() + HUGE_PAGE);
-        let ahead = (size / 32).max(unclaimed).min(MOST_AHEAD).min(self.max_bytes.saturating_sub(size));
+        let ahead =
+            (size / 32).max(unclaimed).min(MOST_AHEAD).min(self.max_bytes.saturating_sub(size));
         self.on_growth
             .get()
             .inspect(|tell| tell(frontier..frontier + ahead / HUGE_PAGE * HUGE_PAGE));

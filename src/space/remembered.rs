@@ -8,7 +8,7 @@
 //! 4. An object can be listed whole instead. It is then not watched, and its stores cost nothing.
 
 use super::{Bitmap, CARD, Space};
-use crate::object::ObjectRef;
+use crate::object::{ObjectRef, WORD};
 use crate::os::prefetch_to_write;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
@@ -20,12 +20,15 @@ pub struct Remembered {
     pub objects: Vec<ObjectRef>,
     /// Slots whose bits have yet to be set.
     pending: Vec<usize>,
+    /// The address after the last slot that was logged.
+    run_end: usize,
 }
 
 impl Remembered {
     #[inline(always)]
     pub fn log_slot(&mut self, space: &Space, slot: usize) {
         self.pending.push(slot);
+        self.end_run_at(slot + WORD);
         if self.pending.len() >= BATCH {
             self.flush(space);
         }
@@ -37,8 +40,19 @@ impl Remembered {
         let has_room = self.pending.len() < self.pending.capacity() && self.pending.len() < BATCH;
         if has_room {
             self.pending.push(slot);
+            self.end_run_at(slot + WORD);
         }
         has_room
+    }
+
+    #[inline(always)]
+    pub fn continues_run(&self, slot: usize) -> bool {
+        slot == self.run_end
+    }
+
+    #[inline(always)]
+    pub fn end_run_at(&mut self, address: usize) {
+        self.run_end = address;
     }
 
     #[inline(never)]

@@ -8,7 +8,7 @@
 
 use super::Marked;
 use crate::mutator::Pause;
-use crate::object::{HeaderWord, Klass, Klasses, ObjectRef, Reference, Run, Shape, Slot};
+use crate::object::{HeaderWord, Klass, Klasses, ObjectRef, Reference, Run, Shape, Slot, WORD};
 use crate::os::{prefetch, prefetch_to_write};
 use crate::registry::Scope;
 use crate::space::{
@@ -56,6 +56,13 @@ impl<'a> Context<'a> {
     pub fn take_results(&self) -> Results<'a> {
         std::mem::take(&mut self.results.lock().unwrap())
     }
+}
+
+/// What an ambiguous word points into, as far as that is quick to tell.
+enum Reading {
+    Nothing,
+    Cell(ObjectRef),
+    Unclear,
 }
 
 pub struct Marker<'a, const GENERAL: bool, const CYCLE: bool> {
@@ -224,23 +231,53 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
         }
     }
 
+    /// `reach` for a small block, as far as it points only to small blocks.
+    #[inline(always)]
+    fn reach_cell(
+        &mut self,
+        cell: ObjectRef,
+        header: HeaderWord,
+        klass: &Klass,
+        top: &mut Top,
+    ) -> Option<Task> {
+        let (start, size) = (cell.address(), klass.size(0));
+        if size > 64 * WORD {
+            return Some(start | SHADED);
+        }
+        self.count(cell, header, size);
+        for slot in Slot::words(start + WORD..start + size) {
+            match self.read(slot.load()) {
+                Reading::Nothing => {}
+                // SAFETY: the cell has fewer than 64 words.
+                Reading::Cell(cell) => unsafe { top.push(cell.address()) },
+                Reading::Unclear => return Some(start | RESCAN),
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn read(&self, word: usize) -> Reading {
+        let (space, heap) = (self.space, self.space.reserved().start..self.end);
+        if self.decoder.codec.is_tagged() || self.decoder.codec.displacement() != 0 {
+            return Reading::Unclear;
+        }
+        if word.wrapping_sub(heap.start) > heap.len() {
+            return Reading::Nothing;
+        }
+        let list = (word != heap.end).then(|| space.regions.block_list(Region::containing(word)));
+        let in_cells = list.flatten().is_some_and(|list| list < BLOCK_LISTS);
+        in_cells.then(|| space.block_at(word)).flatten().map_or(Reading::Unclear, Reading::Cell)
+    }
+
     /// Scans part of a block, in which any word may point into any object.
     #[inline(always)]
     fn scan_words(&mut self, bytes: Range<usize>) {
-        let (space, heap) = (self.space, self.space.committed());
-        let plain = !self.decoder.codec.is_tagged() && self.decoder.codec.displacement() == 0;
         for word in Slot::words(bytes).map(Slot::load) {
-            let offset = word.wrapping_sub(heap.start);
-            let in_blocks = plain
-                && offset < heap.len()
-                && space
-                    .regions
-                    .block_list(Region::containing(word))
-                    .is_some_and(|list| list < BLOCK_LISTS);
-            if let Some(cell) = in_blocks.then(|| space.block_at(word)).flatten() {
-                self.stack.push(cell.address());
-            } else if !plain || offset <= heap.len() {
-                self.push_candidates(word);
+            match self.read(word) {
+                Reading::Nothing => {}
+                Reading::Cell(cell) => self.stack.push(cell.address()),
+                Reading::Unclear => self.push_candidates(word),
             }
         }
     }
@@ -329,7 +366,15 @@ impl<const GENERAL: bool, const CYCLE: bool> Tracer for Marker<'_, GENERAL, CYCL
         let klass = self.klasses.of(header);
         let Some((size, mask)) = klass.simple(object).filter(|_| header.is_plain() && !klass.owned)
         else {
-            return Some(task | SHADED);
+            let is_cell = GENERAL
+                && klass.shape == Shape::Ambiguous
+                && !klass.is_array()
+                && header.is_plain();
+            return if is_cell {
+                self.reach_cell(object, header, klass, top)
+            } else {
+                Some(task | SHADED)
+            };
         };
         self.count(object, header, size);
         if size > 64 && mask.is_empty() {

@@ -3,7 +3,7 @@
 
 use crate::sync::{Mutex, MutexGuard};
 use loom::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, AtomicUsize, fence};
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::ops::Range;
 use std::sync::atomic::Ordering::*;
 
@@ -36,6 +36,10 @@ impl ObjectRef {
         self
     }
 
+    fn size_without_hash(self, _: &Klass) -> usize {
+        2 * WORD
+    }
+
     fn mark_cell(self) -> &'static AtomicU16 {
         &HOLDERS_MARK
     }
@@ -53,7 +57,14 @@ impl Slot {
     }
 }
 
+#[derive(PartialEq)]
+enum Shape {
+    Mask,
+    Vector,
+}
+
 struct Klass {
+    shape: Shape,
     has_trace_callback: bool,
 }
 
@@ -95,7 +106,7 @@ impl Space {
     }
 
     fn of(&self, _: ObjectRef) -> &Klass {
-        &Klass { has_trace_callback: false }
+        &Klass { shape: Shape::Mask, has_trace_callback: false }
     }
 
     fn decoder(&self) -> &Self {
@@ -124,6 +135,10 @@ struct Mutator {
 impl Mutator {
     fn space(&self) -> &Space {
         &SPACE
+    }
+
+    fn log_range(&self, _: ObjectRef, _: Range<usize>) {
+        unreachable!("the holder is no array")
     }
 
     fn klass_of(&self, object: ObjectRef) -> &Klass {
