@@ -12,7 +12,7 @@ const LEAST_LIVE: usize = 64 * M;
 /// A host that allocates slowly waits this long, and as long again for each `BYTES_PER_WAIT` live.
 /// Marking those takes about 0.2% of that.
 const WAIT: Duration = Duration::from_secs(30);
-const BYTES_PER_WAIT: usize = 1264 * M;
+const BYTES_PER_WAIT: usize = 128 * M;
 
 pub(super) struct Staleness {
     /// Since the last mark.
