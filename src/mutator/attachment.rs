@@ -200,8 +200,8 @@ impl World {
         ensure!(others == 0, "the heap was not freed: {others} other threads are still attached");
         own.map_or(Ok(()), |mutator| {
             mutator.check_running()?;
-            mutator.attachments.set(1);
-            detach(mutator)
+            let attachments = mutator.attachments.replace(1);
+            detach(mutator).inspect_err(|_| mutator.attachments.set(attachments))
         })
     }
 }
