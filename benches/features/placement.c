@@ -19,7 +19,7 @@ PLAIN_LAYOUT(buffer);
 #define new_pin_table(count) outside_heap(count, sizeof(void *))
 #define pin(self, object) succeed(tn_pin(self, object))
 #define unpin(self, object) succeed(tn_unpin(self, object))
-KLASS(immovable, .size = sizeof(buffer), .immovable = true);
+KLASS(immovable, true, .size = sizeof(buffer), .immovable = true);
 #define new_immovable(self) checked(TN_NEW(self, buffer, immovable_klass))
 #define LOCAL(self, type, name) TN_LOCAL(self, type, name, type##_klass)
 #endif
