@@ -17,7 +17,7 @@ TENURE_LIBS := -Lbuild/lib -ltenure -Wl,-rpath,'$$ORIGIN/../lib'
 
 all: $(LIBRARY) build/lib/libtenure.a
 
-target/release/libtenure.so target/release/libtenure.a &: Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
+target/release/libtenure.so target/release/libtenure.a &: Cargo.toml Cargo.lock build.rs tools/start-up/order.ld $(shell find src -name '*.rs')
 	$(CARGO) build --release --locked
 	@touch target/release/libtenure.so target/release/libtenure.a
 

@@ -39,10 +39,15 @@ pub struct KlassTable {
 }
 
 impl KlassTable {
-    pub fn new() -> Result<Self> {
+    /// The most klasses that a heap may have, and the bytes of a table for them.
+    pub fn limits() -> (usize, usize) {
         let most = MAX_KLASSES.min(os::address_limit() / ADDRESS_PART / ENTRY);
-        Ok(Self {
-            memory: Mapping::reserve((1 + Builtin::COUNT + most) * ENTRY)?,
+        (most, (1 + Builtin::COUNT + most) * ENTRY)
+    }
+
+    pub fn new(memory: Mapping, most: usize) -> Self {
+        Self {
+            memory,
             most,
             end: AtomicUsize::new(ENTRY),
             free: Mutex::default(),
@@ -51,7 +56,7 @@ impl KlassTable {
             bytes: AtomicUsize::new(0),
             loaded: AtomicUsize::new(0),
             unloaded: AtomicUsize::new(0),
-        })
+        }
     }
 
     pub fn bytes(&self) -> usize {

@@ -3,36 +3,45 @@
 use crate::error::{Result, ensure};
 use std::io::Error;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub const HUGE_PAGE: usize = 2 << 20;
 /// A multiple of every page size that Linux uses on the supported processors.
 const GRAIN: usize = 64 << 10;
 
+/// One call's addresses, which go back together.
+struct Reservation(Range<usize>);
+
 pub struct Mapping {
-    reserved: Range<usize>,
+    _within: Arc<Reservation>,
     base: usize,
     size: usize,
     committed: AtomicUsize,
 }
 
 impl Mapping {
-    /// Reserves addresses, aligned to a huge page, that cost no memory until they are committed.
-    pub fn reserve(size: usize) -> Result<Self> {
-        let size = size.next_multiple_of(GRAIN);
-        let padded = size + HUGE_PAGE;
+    /// Reserves addresses that cost no memory until they are committed. The first mapping is aligned
+    /// to a huge page.
+    pub fn reserve<const N: usize>(sizes: [usize; N]) -> Result<[Self; N]> {
+        let sizes = sizes.map(|size| size.next_multiple_of(GRAIN));
+        let padded = sizes.iter().sum::<usize>() + HUGE_PAGE;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: a new anonymous mapping affects no existing memory.
         let start =
             unsafe { libc::mmap(std::ptr::null_mut(), padded, libc::PROT_NONE, flags, -1, 0) };
         ensure!(
             start != libc::MAP_FAILED,
-            "cannot reserve {size} bytes of addresses: {}",
+            "cannot reserve {padded} bytes of addresses: {}",
             Error::last_os_error()
         );
         let start = start as usize;
-        let base = start.next_multiple_of(HUGE_PAGE);
-        Ok(Self { reserved: start..start + padded, base, size, committed: AtomicUsize::new(0) })
+        let reservation = Arc::new(Reservation(start..start + padded));
+        let mut end = start.next_multiple_of(HUGE_PAGE);
+        Ok(sizes.map(|size| {
+            end += size;
+            Self { _within: reservation.clone(), base: end - size, size, committed: 0.into() }
+        }))
     }
 
     #[inline(always)]
@@ -73,10 +82,13 @@ impl Mapping {
         unsafe { self.advise(offsets, libc::MADV_DONTNEED) }
     }
 
-    /// Asks for huge pages at `offsets`. The system is free to refuse.
+    /// Asks for huge pages at `offsets`, and for none before them. The system is free to refuse.
     pub fn prefer_huge_pages(&self, offsets: Range<usize>) {
         // SAFETY: this advice does not change what memory holds.
-        unsafe { self.advise(offsets, libc::MADV_HUGEPAGE) };
+        unsafe {
+            self.advise(0..offsets.start, libc::MADV_NOHUGEPAGE);
+            self.advise(offsets, libc::MADV_HUGEPAGE);
+        }
     }
 
     unsafe fn advise(&self, offsets: Range<usize>, advice: i32) -> bool {
@@ -98,9 +110,9 @@ pub fn populate(addresses: Range<usize>) {
     unsafe { libc::madvise(addresses.start as *mut _, addresses.len(), libc::MADV_POPULATE_WRITE) };
 }
 
-impl Drop for Mapping {
+impl Drop for Reservation {
     fn drop(&mut self) {
-        // SAFETY: the range is this mapping's own, and its users are gone.
-        unsafe { libc::munmap(self.reserved.start as *mut _, self.reserved.len()) };
+        // SAFETY: the range is this reservation's own, and its users are gone.
+        unsafe { libc::munmap(self.0.start as *mut _, self.0.len()) };
     }
 }

@@ -3,7 +3,7 @@
 use super::table::Table;
 use crate::error::Result;
 use crate::object::WORD;
-use crate::os::{page_size, populate};
+use crate::os::{Mapping, page_size, populate};
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,11 +11,17 @@ use std::sync::atomic::Ordering::Relaxed;
 /// The bytes of heap that one 64-bit word of a bitmap covers.
 pub const CARD: usize = 64 * WORD;
 
-pub struct Bitmap(Table<AtomicU64, { CARD.ilog2() }>);
+type Words = Table<AtomicU64, { CARD.ilog2() }>;
+
+pub struct Bitmap(Words);
 
 impl Bitmap {
-    pub fn new(heap: &Range<usize>) -> Result<Self> {
-        Table::new(heap).map(Self)
+    pub fn bytes_for(heap_bytes: usize) -> usize {
+        Words::bytes_for(heap_bytes)
+    }
+
+    pub fn new(memory: Mapping, heap: &Range<usize>) -> Self {
+        Self(Table::new(memory, heap))
     }
 
     pub fn commit(&self, heap_bytes: usize) -> Result<()> {

@@ -124,25 +124,29 @@ impl Space {
         poisons: bool,
         has_barriers: bool,
     ) -> Result<Self> {
-        let memory = Mapping::reserve(addresses)?;
+        let (most_klasses, klasses) = KlassTable::limits();
+        let ([kinds, facts], bits) = (Regions::bytes_for(addresses), Bitmap::bytes_for(addresses));
+        let [memory, klasses, kinds, facts, bitmaps @ ..] =
+            Mapping::reserve([addresses, klasses, kinds, facts, bits, bits, bits, bits, bits])?;
         // A heap that stays within its first huge page's worth stays small.
         memory.prefer_huge_pages(HUGE_PAGE..memory.size());
         let range = memory.base()..memory.base() + memory.size();
+        let [live, spare, marks, spilled, cards] = bitmaps.map(|bits| Bitmap::new(bits, &range));
         Ok(Self {
             frontier: AtomicUsize::new(range.start),
             max_bytes,
-            klass_table: KlassTable::new()?,
+            klass_table: KlassTable::new(klasses, most_klasses),
             encoding: OnceLock::new(),
-            regions: Regions::new(&range)?,
-            live: Bitmap::new(&range)?,
-            spare: Bitmap::new(&range)?,
-            marks: Bitmap::new(&range)?,
-            spilled: Bitmap::new(&range)?,
+            regions: Regions::new([kinds, facts], &range),
+            live,
+            spare,
+            marks,
+            spilled,
             sweeping: AtomicBool::new(false),
             has_cycles: AtomicBool::new(false),
             turns: Default::default(),
             on_growth: OnceLock::new(),
-            cards: Bitmap::new(&range)?,
+            cards,
             eden: Eden::default(),
             supply: Mutex::default(),
             pretenured: Mutex::default(),

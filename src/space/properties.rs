@@ -99,7 +99,8 @@ proptest! {
         steps in vec((0..8, prop_oneof![0..CARDS * 64, (1..CARDS).prop_map(|card| card * 64 - 1)]), 0..60),
     ) {
         let heap = 1 << 30..(1 << 30) + REGION_SIZE;
-        let (bitmap, mut set) = (Bitmap::new(&heap).unwrap(), BTreeSet::new());
+        let [memory] = crate::os::Mapping::reserve([Bitmap::bytes_for(heap.len())]).unwrap();
+        let (bitmap, mut set) = (Bitmap::new(memory, &heap), BTreeSet::new());
         bitmap.commit(heap.len()).unwrap();
         for (step, word) in steps {
             let address = heap.start + word * WORD;

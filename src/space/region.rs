@@ -2,6 +2,7 @@
 
 use super::table::Table;
 use crate::error::Result;
+use crate::os::Mapping;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32};
@@ -117,8 +118,16 @@ pub struct Regions {
 }
 
 impl Regions {
-    pub(super) fn new(heap: &Range<usize>) -> Result<Self> {
-        Ok(Self { kinds: Table::new(heap)?, facts: Table::new(heap)? })
+    /// The sizes of the mappings that `new` takes.
+    pub(super) fn bytes_for(heap_bytes: usize) -> [usize; 2] {
+        [
+            Table::<AtomicU8, SHIFT>::bytes_for(heap_bytes),
+            Table::<Facts, SHIFT>::bytes_for(heap_bytes),
+        ]
+    }
+
+    pub(super) fn new([kinds, facts]: [Mapping; 2], heap: &Range<usize>) -> Self {
+        Self { kinds: Table::new(kinds, heap), facts: Table::new(facts, heap) }
     }
 
     pub(super) fn commit(&self, heap_bytes: usize) -> Result<()> {

@@ -16,14 +16,14 @@ pub struct Table<T, const SHIFT: u32> {
 }
 
 impl<T: Sync, const SHIFT: u32> Table<T, SHIFT> {
-    pub fn new(heap: &Range<usize>) -> Result<Self> {
-        let memory = Mapping::reserve(Self::bytes_for(heap.len()))?;
+    pub fn new(memory: Mapping, heap: &Range<usize>) -> Self {
+        assert!(memory.size() >= Self::bytes_for(heap.len()));
         let origin = AtomicUsize::new(memory.base().wrapping_sub(Self::bytes_for(heap.start)));
-        Ok(Self { memory, origin, entries: PhantomData })
+        Self { memory, origin, entries: PhantomData }
     }
 
     #[inline(always)]
-    fn bytes_for(heap_bytes: usize) -> usize {
+    pub fn bytes_for(heap_bytes: usize) -> usize {
         (heap_bytes >> SHIFT) * size_of::<T>()
     }
 
