@@ -27,8 +27,7 @@ from suite import (
 )
 
 SCALE = 0.01
-# The verifier's time would count toward the overhead limit.
-VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC -XX:-UseGCOverheadLimit"
+VERIFIER = "-XX:+VerifyBeforeGC -XX:+VerifyAfterGC"
 # The small young generation makes even a tiny run collect many times.
 VERIFYING = {TENURE.collector: f"{VERIFIER} -Xmn1m", MALLOC.collector: VERIFIER}
 # The sanitizer fails a run that leaks, or that uses what it has freed.

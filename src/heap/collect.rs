@@ -146,10 +146,11 @@ impl Heap {
     pub(super) fn collect(&self, pause: &Pause, request: Request) -> Vec<usize> {
         let (space, Driver { collector, overhead, soft_cutoff, cycle_check }) =
             (self.space(), &mut *self.driver.lock().unwrap());
-        let verify = |wanted: Option<bool>, when: &str, id: u64| {
+        let verify = |overhead: &mut Overhead, wanted: Option<bool>, when: &str, id: u64| {
             if wanted == Some(true) {
                 pause.phase(c"Verify");
-                observe::verify(pause, self.given.verify_maps.unwrap_or(true))
+                overhead
+                    .excuse(|| observe::verify(pause, self.given.verify_maps.unwrap_or(true)))
                     .unwrap_or_else(|fault| fatal(format!("verifying {when} GC({id}): {fault}")));
                 pause.phase(c"Other");
             }
@@ -159,7 +160,7 @@ impl Heap {
         if next.is_none() && request.cause == Cause::Explicit {
             // With nothing to collect, this is the host's one way to have the heap checked.
             pause.retire_buffers();
-            verify(Some(self.given.verifies()), "instead of", 0);
+            verify(overhead, Some(self.given.verifies()), "instead of", 0);
         }
         while let Some(mut request) = next {
             if !matches!(request.cause, Cause::Explicit | Cause::Stress) {
@@ -169,19 +170,19 @@ impl Heap {
             let before = self.stats();
             let id = before.collections();
             self.observers.begin(pause, &request, &before);
-            verify(self.given.verify_before, "before", id);
+            verify(overhead, self.given.verify_before, "before", id);
             let checks_remark = request.depth == Depth::Remark && self.given.verifies();
-            let reachable = checks_remark.then(|| Reachable::find(pause));
+            let reachable = checks_remark.then(|| overhead.excuse(|| Reachable::find(pause)));
             let mut outcome = collector.collect(pause, request);
             if let Some(reachable) = reachable.filter(|_| outcome.ended_marking) {
-                cycle_check.after_remark(space, &reachable).unwrap_or_else(|fault| {
-                    fatal(format!("verifying the remark, GC({id}): {fault}"))
-                });
+                overhead.excuse(|| cycle_check.after_remark(space, &reachable)).unwrap_or_else(
+                    |fault| fatal(format!("verifying the remark, GC({id}): {fault}")),
+                );
             } else if request.depth.starts_cycle() && self.given.verifies() {
-                cycle_check.after_start(pause);
+                overhead.excuse(|| cycle_check.after_start(pause));
             }
             space.epoch.fetch_add(1, Relaxed);
-            verify(self.given.verify_after, "after", id);
+            verify(overhead, self.given.verify_after, "after", id);
 
             let sizes = collector.sizes();
             if matches!(request.depth, Depth::Full | Depth::Compacting) {

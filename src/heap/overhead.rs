@@ -14,6 +14,8 @@ pub(super) struct Overhead {
     /// Since the full collection before.
     since: Instant,
     paused: Duration,
+    /// Of the pause under way.
+    excused: Duration,
     strikes: usize,
 }
 
@@ -27,13 +29,22 @@ impl Overhead {
             limits: given.overhead_limit.unwrap_or(true).then_some(limits),
             since: Instant::now(),
             paused: Duration::ZERO,
+            excused: Duration::ZERO,
             strikes: 0,
         }
     }
 
+    /// Runs a part of a pause whose time counts neither as the collector's nor as the host's.
+    pub fn excuse<R>(&mut self, check: impl FnOnce() -> R) -> R {
+        let (start, result) = (Instant::now(), check());
+        let time = start.elapsed();
+        (self.excused, self.since) = (self.excused + time, self.since + time);
+        result
+    }
+
     pub fn record(&mut self, event: &Event, max_bytes: usize) {
         let Some((time_limit, free_limit)) = self.limits else { return };
-        self.paused += event.duration;
+        self.paused += event.duration.saturating_sub(std::mem::take(&mut self.excused));
         if !matches!(event.request.depth, Depth::Full | Depth::Compacting) {
             return;
         }
@@ -52,4 +63,25 @@ impl Overhead {
     pub fn forgive(&mut self) {
         self.strikes = 0;
     }
+}
+
+#[test]
+fn an_excused_pause_is_no_strike() {
+    use crate::collector::{Cause, Request};
+    let given = Given { time_limit: Some(1), heap_free_limit: Some(100), ..Given::default() };
+    let strikes_after = |excuses: bool| {
+        let mut overhead = Overhead::new(&given, 100);
+        let mut duration = Duration::from_secs(3600);
+        std::thread::sleep(Duration::from_micros(10)); // The host's time.
+        if excuses {
+            overhead.excuse(|| std::thread::sleep(Duration::from_millis(1)));
+            duration = overhead.excused;
+        }
+        let request = Request::new(Depth::Full, Cause::AllocationFailure, 0);
+        let event =
+            Event { id: 0, request, outcome: Default::default(), used_after: 100, duration };
+        overhead.record(&event, 100);
+        overhead.strikes
+    };
+    assert_eq!([false, true].map(strikes_after), [1, 0]);
 }
