@@ -1,5 +1,5 @@
 /* Working within the system's limits on memory, and surviving them. */
-#include "cycle.h"
+#include "sparse.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -77,4 +77,112 @@ TEST(a_table_that_cannot_grow_refuses, LIMITED) {
     collect_full();
     limit(RLIMIT_DATA, RLIM_INFINITY);
     CHECK(is_pair(tn_handle_get(first), 1) && tn_pin(mutator, tn_handle_get(first)));
+}
+
+/* ---- Lists that follow the shape of the heap. Each shape needs more than the reserve. ---- */
+
+#define UNCOLLECTED .options = "-Xms240m", .generations = "-Xmn160m"
+
+TEST(references_that_cannot_be_listed_are_strong_for_a_while, COLLECTS | LIMITED, UNCOLLECTED) {
+    enum { REFERENCES = 600000 };
+    static const tn_strength strengths[] = {TN_REF_EPHEMERON, TN_REF_WEAK, TN_REF_EPHEMERON, TN_REF_SOFT};
+    open_heap("");
+    vector *references = new_vector(REFERENCES), *keys = new_vector(REFERENCES);
+    TN_ROOTS(mutator, &references, &keys);
+    FOR(i, REFERENCES) {
+        pair *key = new_pair(i), *value = new_pair(~i);
+        if (i % 3 == 0) TN_STORE(mutator, keys, at[i], key);
+        TN_STORE(mutator, references, at[i], new_ref(strengths[i % 4], key, value, NULL));
+    }
+    CHECK(!collections());
+    exhaust_the_system();
+    collect_in_each_way();
+    size_t cleared = 0;
+    FOR(i, REFERENCES) {
+        void *key = tn_ref_get(mutator, references->at[i]);
+        CHECK(key ? is_pair(key, i) && is_pair(tn_ref_value(mutator, references->at[i]), ~i) : i % 3);
+        cleared += !key;
+    }
+    CHECK(cleared);
+    limit(RLIMIT_DATA, RLIM_INFINITY);
+    collect_full();
+    FOR(i, REFERENCES) CHECK_EQ(!tn_ref_get(mutator, references->at[i]), i % 3 && i % 4 != 3);
+}
+
+enum { SLOTS = 3000000 };
+static void **outside;
+
+static void trace_outside(tn_visitor *visitor, void *object, void *data) {
+    (void)object, (void)data;
+    tn_visit_range(visitor, outside, SLOTS);
+}
+
+TEST(a_callback_may_report_more_than_can_be_listed, COLLECTS | LIMITED, UNCOLLECTED) {
+    open_heap("");
+    outside = calloc(SLOTS, sizeof *outside);
+    void *holder = new_object(KLASS(.size = 8, .trace = trace_outside));
+    TN_ROOTS(mutator, &holder);
+    FOR(i, SLOTS) {
+        pair *each = outside[i] = new_pair(i);
+        each->head = outside[i / 2];
+    }
+    CHECK(!collections());
+    exhaust_the_system();
+    collect_in_each_way();
+    FOR(i, SLOTS) CHECK(is_pair(outside[i], i) && ((pair *)outside[i])->head == outside[i / 2]);
+}
+
+static void keep_pairs(tn_visitor *visitor, tn_weak_phase phase, bool young, void *data) {
+    (void)young, (void)data;
+    for (void **entry = outside; entry < outside + SLOTS / 2; entry += 2) {
+        if (phase == TN_WEAK_MARK) tn_visit_ephemeron(visitor, entry, entry + 1);
+        if (phase != TN_WEAK_SWEEP) continue;
+        if (tn_survives(visitor, entry)) CHECK(tn_survives(visitor, entry + 1));
+        else entry[0] = entry[1] = NULL;
+    }
+}
+
+TEST(a_weak_table_may_have_more_keys_than_can_be_awaited, COLLECTS | LIMITED, UNCOLLECTED) {
+    open_heap("");
+    outside = calloc(SLOTS / 2, sizeof *outside);
+    FOR(i, SLOTS / 2) outside[i] = new_pair(i);
+    /* The last value leads to the first key. */
+    pair *last_key = outside[SLOTS / 2 - 2];
+    TN_ROOTS(mutator, &last_key);
+    ((pair *)outside[SLOTS / 2 - 1])->head = outside[0];
+    tn_heap_set_weak_hook(heap, keep_pairs, NULL);
+    CHECK(!collections());
+    exhaust_the_system();
+    collect_in_each_way();
+    CHECK(is_pair(outside[1], 1) && is_pair(outside[SLOTS / 2 - 1], SLOTS / 2 - 1));
+    FOR(i, SLOTS / 2 - 4) CHECK(!outside[i + 2]);
+}
+
+TEST(more_may_be_promoted_during_a_cycle_than_can_be_listed, CYCLES | LIMITED, UNCOLLECTED,
+     .cycles = "-XX:ConcGCThreads=0 -XX:-MoveObjects") {
+    open_heap("");
+    pair *list = NULL;
+    TN_ROOTS(mutator, &list);
+    start_cycle();
+    list = new_list(SLOTS);
+    exhaust_the_system();
+    collect_young();
+    while (tn_collect_step(mutator, 100000)) {}
+    CHECK(stats().cycles && is_list(list, SLOTS));
+    CHECK_THAT(stats().old_used, >=, SLOTS * sizeof(pair));
+}
+
+TEST(regions_whose_referrers_cannot_be_listed_stay, MIXING | SLOW, STEPPED,
+     .options = "-Xms240m -Xmn160m -XX:G1HeapWastePercent=0 " NO_PAUSE_GOAL) {
+    make_sparse(4 * MIB, 10);
+    start_mixing();
+    size_t count = tn_array_length(kept);
+    vector *referrer = new_vector(SLOTS);
+    TN_ROOTS(mutator, &referrer);
+    FOR(i, SLOTS) referrer->at[i] = kept->at[i % count];
+    exhaust_the_system();
+    collect_young();
+    while (tn_collect_step(mutator, 100000)) {}
+    check_kept();
+    FOR(i, SLOTS) CHECK(referrer->at[i] == kept->at[i % count]);
 }

@@ -161,7 +161,8 @@ impl Generations {
             Compaction::IfFragmented if self.bounds.moves && fragmented => Some(DENSE),
             _ => None,
         };
-        most_live.inspect(|&most_live| trace::compact(pause, &self.workers, &pins, most_live));
+        let compacted = most_live
+            .is_some_and(|most_live| trace::compact(pause, &self.workers, &pins, most_live));
         trace::settle_all(pause);
         self.divide(space);
         if !self.is_watching
@@ -175,7 +176,7 @@ impl Generations {
         }
         self.set_threshold(self.bounds.max_threshold);
         Outcome {
-            compacted: most_live.is_some(),
+            compacted,
             ended_marking: true,
             soft_stamps: marked.soft_stamps,
             ..Outcome::default()

@@ -97,7 +97,8 @@ impl Sets {
     }
 
     fn lack(&self, space: &Space, holder: ObjectRef, place: usize, target: ObjectRef) -> bool {
-        space.entry_for(place, target).is_some_and(|entry| !self.entries.contains(&entry))
+        let is_covered = |entry| [entry, Entry::LOST].iter().any(|it| self.entries.contains(it));
+        space.entry_for(place, target).is_some_and(|entry| !is_covered(entry))
             && !self.unscanned.contains(&Region::containing(place))
             && !(place & WHOLE != 0 && self.callbacks.contains(&holder))
     }

@@ -24,7 +24,7 @@ pub use process::{
     user_name,
 };
 pub use program::{each_static_segment, fake_frame, fake_stack};
-pub use reserve::Reserve;
+pub use reserve::{Reserve, can_double, may_grow};
 pub use socket::{is_listening, peer_user, stop_listening};
 pub use stack::stack_bounds;
 pub use thread::{ExitHook, spawn_without_signals};

@@ -5,15 +5,21 @@
 //! 2. An allocation that fails gives the mapping up and tries again.
 //! 3. It is large enough for a pause's lists, and for every table to double.
 //! 4. Whatever would make the heap or a table larger first makes the reserve whole, or is refused.
+//! 5. A collection's list that follows the shape of the heap grows only while the reserve would let
+//!    every list double. Otherwise the collection does without it: see `may_grow`.
 
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::io;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::time::Duration;
 
 const UNIT: usize = 1 << 20;
 const LEAST: usize = 12 * UNIT;
+/// Of that, what lists below a unit may need; and the size up to which any list may grow.
+const LEAST_SPARE: usize = 4 * UNIT;
+const SHORT_LIST: usize = 64 << 10;
 /// The lists that follow the heap's size, such as that of logged cards, take up to this part of it.
 const HEAP_PART: usize = 32;
 /// The mapping is one word: its address in 4 KiB pages, above this many bits of size in units.
@@ -58,28 +64,48 @@ impl Reserve {
     #[inline(always)]
     pub fn check(&self) -> Result<()> {
         let wanted = LEAST + 2 * TABLE_BYTES.load(Relaxed) + HEAP_BYTES.load(Relaxed) / HEAP_PART;
-        if unpack(MAPPING.load(Relaxed)).1 >= wanted { Ok(()) } else { Self::grow(wanted) }
+        hold(wanted).map_err(|error| {
+            format!("the system has no memory left for the collector's own tables: {error}")
+        })
     }
+}
 
-    #[cold]
-    fn grow(wanted: usize) -> Result<()> {
-        let (old, size) = (MAPPING.swap(0, AcqRel), (wanted + wanted / 8).next_multiple_of(UNIT));
-        let (access, flags) = (
-            libc::PROT_READ | libc::PROT_WRITE,
-            libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE,
-        );
-        // SAFETY: the swap made the old mapping this thread's alone, and nothing points into it.
-        let address = unsafe {
-            match unpack(old) {
-                (_, 0) => libc::mmap(std::ptr::null_mut(), size, access, flags, -1, 0),
-                (address, old_size) => libc::mremap(address, old_size, size, libc::MREMAP_MAYMOVE),
-            }
-        };
-        let (made, error) = (address != libc::MAP_FAILED, std::io::Error::last_os_error());
-        replace(if made { (address as usize >> 12 << SIZE_BITS) | (size / UNIT) } else { old });
-        ensure!(made, "the system has no memory left for the collector's own tables: {error}");
-        Ok(())
-    }
+/// Whether lists of `bytes` could double, and then every list be merged into one that doubles, even
+/// if `malloc` cannot use again what that frees.
+#[inline(always)]
+pub fn can_double(bytes: usize) -> bool {
+    hold(LEAST_SPARE + 4 * (TABLE_BYTES.load(Relaxed) + bytes)).is_ok()
+}
+
+/// Whether a collection may add to `list`. If not, it must do without, and may free less.
+#[inline(always)]
+pub fn may_grow<T>(list: &Vec<T>) -> bool {
+    let bytes = size_of_val(&list[..]);
+    list.len() < list.capacity() || bytes < SHORT_LIST || can_double(bytes)
+}
+
+#[inline(always)]
+fn hold(wanted: usize) -> io::Result<()> {
+    if unpack(MAPPING.load(Relaxed)).1 >= wanted { Ok(()) } else { grow(wanted) }
+}
+
+#[cold]
+fn grow(wanted: usize) -> io::Result<()> {
+    let (old, size) = (MAPPING.swap(0, AcqRel), (wanted + wanted / 8).next_multiple_of(UNIT));
+    let (access, flags) = (
+        libc::PROT_READ | libc::PROT_WRITE,
+        libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE,
+    );
+    // SAFETY: the swap made the old mapping this thread's alone, and nothing points into it.
+    let address = unsafe {
+        match unpack(old) {
+            (_, 0) => libc::mmap(std::ptr::null_mut(), size, access, flags, -1, 0),
+            (address, old_size) => libc::mremap(address, old_size, size, libc::MREMAP_MAYMOVE),
+        }
+    };
+    let (made, error) = (address != libc::MAP_FAILED, io::Error::last_os_error());
+    replace(if made { (address as usize >> 12 << SIZE_BITS) | (size / UNIT) } else { old });
+    if made { Ok(()) } else { Err(error) }
 }
 
 impl Drop for Reserve {

@@ -9,6 +9,7 @@
 
 use super::{Kind, REGION_SIZE, Region, Space};
 use crate::object::{ObjectRef, WORD};
+use crate::os::{can_double, may_grow};
 use std::mem::take;
 
 /// A slot's address; or, with this bit, that of an object whose trace callback has the reference.
@@ -19,6 +20,19 @@ pub const WHOLE: usize = 1;
 pub struct Entry {
     pub rank: usize,
     pub place: usize,
+}
+
+impl Entry {
+    /// Stands for entries that there was no memory for. Filing it drops every group.
+    pub const LOST: Self = Self { rank: 0, place: 0 };
+
+    #[inline(always)]
+    pub fn make_room(entries: &mut Vec<Self>) {
+        if !may_grow(entries) {
+            entries.clear();
+            entries.push(Self::LOST);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -95,6 +109,9 @@ impl Candidates {
     /// Only once the sweep has given the candidates their live bytes.
     pub fn file(&mut self, space: &Space, entries: &[Entry]) {
         for &Entry { rank, place } in entries {
+            if rank == Entry::LOST.rank {
+                return self.drop_groups(space);
+            }
             let Some(Group { places, .. }) =
                 self.groups.get_mut(rank - 1).filter(|group| !group.regions.is_empty())
             else {
@@ -108,7 +125,7 @@ impl Candidates {
             places.reserve_exact(before / 2 + 32);
             places.push(place);
             self.bytes += (places.capacity() - before) * WORD;
-            if places.len() * WORD > self.most_bytes_each {
+            if places.len() * WORD > self.most_bytes_each || !can_double(before * WORD) {
                 self.drop_group(space, rank);
             }
             while self.bytes > self.most_bytes {
@@ -132,10 +149,14 @@ impl Candidates {
         }
     }
 
-    /// Gives the regions that are left back to the allocators.
-    pub fn drop_all(&mut self, space: &Space) {
+    fn drop_groups(&mut self, space: &Space) {
         self.dropped = self.groups.len();
         (1..=self.dropped).for_each(|rank| self.drop_group(space, rank));
+    }
+
+    /// Gives the regions that are left back to the allocators.
+    pub fn drop_all(&mut self, space: &Space) {
+        self.drop_groups(space);
         *self = Self::default();
     }
 

@@ -1,12 +1,12 @@
 //! Sliding compaction, after a mark. Objects keep their order, and need no room to move.
 //!
-//! 1. Plan. The objects that start in one card move as a group, or stay if one of them must.
+//! 1. Record what the host's roots and trace callbacks report. A slot may be reported twice, or
+//!    through a temporary, so its new value is computed from this record and not from the slot.
+//! 2. Plan. The objects that start in one card move as a group, or stay if one of them must.
 //!    Each new address gets a bit in the spare bitmap, and the card's word in the card table,
 //!    which a full collection leaves empty, takes the group's first. So an object that is `n`th in
 //!    its card goes to the `n`th new address from there, whatever hashes and alignment add.
 //!    If they all move the same distance, as dense data does, the word holds that distance instead.
-//! 2. Record what the host's roots and trace callbacks report. A slot may be reported twice, or
-//!    through a temporary, so its new value is computed from this record and not from the slot.
 //! 3. Move, lowest first. An object that moves at all moves by a word or more, which is the most
 //!    that it grows, so it never overwrites one that has yet to move.
 //! 4. Update the slots that layouts describe, in parallel, and then the host's. Forwarding reads
@@ -16,6 +16,7 @@ use super::{Pins, Workers};
 use crate::error::fatal;
 use crate::mutator::{Pause, RootVisitor};
 use crate::object::{Feature, ObjectRef, Slot, SlotVisitor, WORD};
+use crate::os::may_grow;
 use crate::registry::WeakPhase;
 use crate::space::{Bitmap, CARD, Decoder, Kind, REGION_SIZE, Region, Space};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -25,8 +26,9 @@ const WORTH_SHARING: usize = 32;
 /// Set in a card's word if that is a distance, and not an address.
 const IS_DISTANCE: usize = 1;
 
-/// Compacts the small-object regions with at most `most_live` bytes live.
-pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) {
+/// Compacts the small-object regions with at most `most_live` bytes live. Does nothing, and
+/// returns false, if there is no memory for the record.
+pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) -> bool {
     pause.phase(c"Compact");
     let space = pause.space();
     let occupied: Vec<_> = space
@@ -40,21 +42,12 @@ pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) 
             && space.regions.block_list(region).is_none()
             && space.regions.live_bytes(region) <= most_live
     };
+    let Some((mut with_callbacks, record)) = record_host(pause, &occupied) else { return false };
     let regions: Vec<_> = space.used_regions().filter(sparse).collect();
     regions.iter().for_each(|&region| space.regions.set_kind(region, Kind::Compacting));
     let forwarder = Forwarder { space, decoder: space.decoder() };
 
     plan(space, &regions, pins);
-    let mut with_callbacks = Vec::new();
-    if space.klass_table.has(Feature::TraceCallback) {
-        let objects = occupied.iter().flat_map(|&region| space.live_objects(region));
-        with_callbacks.extend(
-            objects.filter(|object| space.klasses().of(object.header()).has_trace_callback),
-        );
-    }
-    let mut record = Vec::new();
-    scan_host(pause, &with_callbacks, &mut |slot: Slot| record.push(slot.load()));
-
     regions.iter().for_each(|&region| slide(&forwarder, region));
     for object in &mut with_callbacks {
         // SAFETY: the object has moved there.
@@ -87,6 +80,25 @@ pub fn compact(pause: &Pause, workers: &Workers, pins: &Pins, most_live: usize) 
         space.live.word(card).store(space.spare.word(card).swap(0, Relaxed), Relaxed);
         space.cards.word(card).store(0, Relaxed);
     }
+    true
+}
+
+/// The objects that have trace callbacks, and the words that those and the roots report.
+fn record_host(pause: &Pause, occupied: &[Region]) -> Option<(Vec<ObjectRef>, Vec<usize>)> {
+    let (space, mut with_callbacks) = (pause.space(), Vec::new());
+    if space.klass_table.has(Feature::TraceCallback) {
+        for object in occupied.iter().flat_map(|&region| space.live_objects(region)) {
+            if space.klasses().of(object.header()).has_trace_callback {
+                may_grow(&with_callbacks).then(|| with_callbacks.push(object))?;
+            }
+        }
+    }
+    let mut record = Some(Vec::new());
+    scan_host(pause, &with_callbacks, &mut |slot: Slot| match &mut record {
+        Some(words) if may_grow(words) => words.push(slot.load()),
+        _ => record = None,
+    });
+    Some((with_callbacks, record?))
 }
 
 fn scan_host(pause: &Pause, with_callbacks: &[ObjectRef], visitor: &mut dyn RootVisitor) {

@@ -14,6 +14,8 @@ use std::time::Instant;
 const BYTES_PER_TASK: usize = 128;
 /// What a region costs however empty it is, in those bytes.
 const REGION_OVERHEAD: usize = 1024;
+/// In a pause. It bounds the entries that are waiting to be filed.
+const TASKS_AT_ONCE: usize = 4096;
 /// The callbacks between looks at the clock.
 const CALLBACK_BATCH: usize = 256;
 
@@ -71,11 +73,16 @@ pub(super) fn run_callback(space: &Space, object: ObjectRef) {
     let (decoder, mut entries) = (space.decoder(), Vec::new());
     space.klasses().of(object.header()).trace(object, &mut |slot: Slot| {
         let target = decoder.decode::<true>(slot.load());
+        Entry::make_room(&mut entries);
         entries.extend(target.and_then(|target| space.entry_for(object.address() | WHOLE, target)));
     });
     entries.sort_unstable_by_key(|entry| entry.rank);
     entries.dedup();
-    space.candidates().unfiled.append(&mut entries);
+    let unfiled = &mut space.candidates().unfiled;
+    for entry in entries {
+        Entry::make_room(unfiled);
+        unfiled.push(entry);
+    }
 }
 
 /// Runs the trace callbacks that are waiting: at least a few, and then until `deadline`.
@@ -95,7 +102,7 @@ pub fn run_callbacks(pause: &Pause, deadline: Option<Instant>) {
 pub fn complete(pause: &Pause) {
     pause.phase(c"Merge Remembered Sets");
     run_callbacks(pause, None);
-    while step(pause.space(), usize::MAX).is_some() {
+    while step(pause.space(), TASKS_AT_ONCE).is_some() {
         run_callbacks(pause, None);
     }
 }

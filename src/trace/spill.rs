@@ -8,7 +8,7 @@ use crate::space::{Bitmap, CARD, Region, Space};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::fence;
 
-const LONGEST_STACK: usize = 128 << 10;
+pub const LONGEST_STACK: usize = 128 << 10;
 
 /// A cycle's spills outlast young collections, so the two have a bitmap each.
 #[derive(Default)]

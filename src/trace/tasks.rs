@@ -9,7 +9,9 @@
 //!    with its stack and deque empty, so at zero no work is left.
 
 use super::Workers;
+use super::spill::LONGEST_STACK;
 use crate::object::{Klass, ObjectRef, Reference, SLICE_BYTES};
+use crate::os::{can_double, may_grow};
 use crate::space::{REGION_SIZE, Space};
 use crossbeam_deque::Worker as Deque;
 use crossbeam_utils::Backoff;
@@ -78,6 +80,15 @@ pub trait Tracer {
 
     /// As `Spill::shorten`.
     fn shorten_stack(&mut self);
+
+    /// Comes after each slot that the host reports, since it may report any number at once.
+    #[inline(always)]
+    fn make_room(&mut self) {
+        let stack = self.stack();
+        if stack.len() > LONGEST_STACK && !can_double(size_of_val(&stack[..])) {
+            self.shorten_stack();
+        }
+    }
 
     /// Starts loading the memory that `task` will need.
     fn prefetch(&self, task: Task);
@@ -149,6 +160,9 @@ pub struct Found<'a> {
 
 impl Found<'_> {
     pub fn append(&mut self, other: &mut Self) {
+        if self.references.is_empty() {
+            std::mem::swap(&mut self.references, &mut other.references); // It spares a copy.
+        }
         self.references.append(&mut other.references);
         self.awaited.append(&mut other.awaited);
         self.klasses.append(&mut other.klasses);
@@ -164,7 +178,8 @@ pub fn split(
     klass: &Klass,
     size: usize,
 ) -> Range<usize> {
-    if let Some(strength) = klass.strength {
+    // A reference that cannot be listed is strong, this time.
+    if let Some(strength) = klass.strength.filter(|_| may_grow(&found.references)) {
         found.references.push(Reference::new(object, strength));
         return 0..strength.strong_bytes();
     }

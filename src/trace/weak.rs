@@ -11,6 +11,7 @@ use super::Workers;
 use super::tasks::{Found, Tracer, drain};
 use crate::mutator::Pause;
 use crate::object::{Klass, ObjectRef, Reference, Slot, SlotVisitor, Strength};
+use crate::os::may_grow;
 use crate::registry::{Fate, Scope, WeakHook, WeakPhase};
 use crate::space::{Decoder, Space};
 use hashbrown::HashMap;
@@ -59,6 +60,8 @@ struct Closure<'a, 'b, T, H> {
     waiters: Vec<(Waiter<'a>, Option<usize>)>,
     /// Whether the hook has kept anything new.
     hook_progressed: bool,
+    /// Whether it is too late to keep anything.
+    is_sweeping: bool,
 }
 
 /// Finishes the trace that `leader` has been given the roots of. Returns when each soft reference
@@ -86,6 +89,7 @@ pub fn trace_to_end<'a, T: Leader<'a>>(
         awaited: HashMap::new(),
         waiters: Vec::new(),
         hook_progressed: false,
+        is_sweeping: false,
     };
     registry.tracing.store(Some(scope));
     pause.phase(c"Trace");
@@ -183,7 +187,12 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
         if let Some(stamp) =
             reference.stamp().map(Slot::load).filter(|&stamp| stamp >= self.soft_cutoff)
         {
-            self.soft_stamps.extend(self.decoder.decode::<true>(referent.load()).map(|_| stamp));
+            if self.decoder.decode::<true>(referent.load()).is_some() && may_grow(&self.soft_stamps)
+            {
+                self.soft_stamps.push(stamp);
+            }
+            self.leader.keep(referent);
+        } else if !may_grow(&self.undecided) {
             self.leader.keep(referent);
         }
         if reference.strength == Strength::TN_REF_EPHEMERON {
@@ -195,12 +204,15 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
         }
     }
 
+    /// A waiter that cannot be filed is released at once.
     fn when_reached(&mut self, slot: Slot, waiter: Waiter<'a>) {
         let unreached = self
             .decoder
             .decode::<true>(slot.load())
             .filter(|&object| self.leader.survivor(object).is_none());
-        let Some(object) = unreached else { return self.release(waiter) };
+        let Some(object) = unreached.filter(|_| may_grow(&self.waiters)) else {
+            return self.release(waiter);
+        };
         object.set_mark(object.header().awaited());
         let before = self.awaited.insert(object, self.waiters.len());
         self.waiters.push((waiter, before));
@@ -257,8 +269,9 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> Closure<'a, '_, T, H> {
     /// Says whether the hook kept anything new.
     fn call_hook(&mut self, phase: WeakPhase) -> bool {
         let (hook, young) = (self.hook, self.scope == Scope::Young);
+        self.is_sweeping = phase == WeakPhase::TN_WEAK_SWEEP;
         hook.call(self, phase, young);
-        if phase == WeakPhase::TN_WEAK_SWEEP && self.hook_progressed {
+        if self.is_sweeping && self.hook_progressed {
             crate::error::fatal(
                 "the weak hook called tn_visit on a dead object in TN_WEAK_SWEEP, when it is too late to keep it",
             );
@@ -280,8 +293,9 @@ impl<'a, T: Leader<'a>, H: Fn(usize) -> T + Sync> SlotVisitor for Closure<'a, '_
     fn ephemeron(&mut self, key: Slot, value: Slot) {
         if self.fate(key) != Fate::Dead {
             self.slots(value, 1);
-        } else if self.fate(value) == Fate::Dead {
+        } else if self.fate(value) == Fate::Dead && !self.is_sweeping {
             self.when_reached(key, Waiter::Value(value.load()));
+            self.hook_progressed |= self.fate(value) != Fate::Dead;
         }
     }
 

@@ -24,6 +24,7 @@ use super::baseline::Baseline;
 use super::marker::{Context, Marker, Results};
 use crate::mutator::Pause;
 use crate::object::Reference;
+use crate::os::can_double;
 use crate::registry::Scope;
 use crate::space::{Candidates, Region, Space};
 use crate::trace::spill::Spill;
@@ -90,6 +91,12 @@ impl State {
         (self.phase, self.done) = (phase, 0);
     }
 
+    fn can_list_more(&self) -> bool {
+        let references = self.discovered.capacity() + self.undecided.capacity();
+        let tasks = self.callbacks.capacity() + self.greys.capacity();
+        can_double(references * size_of::<Reference>() + tasks * size_of::<Task>())
+    }
+
     fn take_shaded(&mut self, space: &Space) {
         self.greys
             .extend(space.snapshot.shaded().drain(..).map(|object| object.address() | SHADED));
@@ -140,6 +147,7 @@ impl Cycle {
         match state.phase {
             Phase::Idle | Phase::Evacuate => true,
             Phase::Sweep | Phase::Reset | Phase::Rebuild => false,
+            _ if !state.can_list_more() => state.busy == 0,
             _ => {
                 state.greys.is_empty()
                     && state.discovered.is_empty()

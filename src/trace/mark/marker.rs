@@ -167,6 +167,7 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
     fn push_unmarked(&mut self, slot: Slot) {
         if !self.is_marked(slot) {
             self.push(slot.load());
+            self.make_room();
         }
     }
 

@@ -163,7 +163,10 @@ fn trace<'a, const GENERAL: bool>(
     for (pins, threshold) in pins {
         pins.objects().iter().for_each(|&object| leader.pin(object, *threshold));
     }
-    pause.scan_roots(context.scope, &mut |slot: Slot| _ = leader.update::<false>(slot));
+    pause.scan_roots(context.scope, &mut |slot: Slot| {
+        leader.update::<false>(slot);
+        leader.make_room();
+    });
     pause.phase(c"Trace");
     pause.registry().tracing.store(Some(context.scope));
     let start = Instant::now();

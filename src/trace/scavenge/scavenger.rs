@@ -5,7 +5,7 @@ mod survive;
 
 use super::{Context, Marking, Scavenged};
 use crate::object::{Klasses, ObjectRef, Slot};
-use crate::os::prefetch_to_write;
+use crate::os::{may_grow, prefetch_to_write};
 use crate::space::{Decoder, Kind, Lab, Remembered, Space};
 use crate::trace::spill::Spill;
 use crate::trace::tasks::{Found, TAG, Task, Top, Tracer, prefetch_object};
@@ -32,6 +32,7 @@ pub struct Scavenger<'a, const GENERAL: bool> {
     klasses: Klasses<'a>,
     stack: Vec<Task>,
     spill: Spill<false>,
+    spill_changed: Spill<true>,
     /// Drops to 0 when survivor space is full.
     threshold: usize,
     /// Objects are copied out of regions of this kind and later ones. Rises when old space is full.
@@ -55,6 +56,7 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             klasses: context.space.klasses(),
             stack: Vec::new(),
             spill: Spill::default(),
+            spill_changed: Spill::default(),
             threshold: context.plan.tenuring_threshold,
             copies_from: if context.plan.in_place { Kind::Evacuating } else { Kind::Young },
             marking: context.plan.marking,
@@ -66,6 +68,14 @@ impl<'a, const GENERAL: bool> Scavenger<'a, GENERAL> {
             remembered: Remembered::default(),
             found: Found::default(),
         }
+    }
+
+    #[inline(always)]
+    fn hand_to_cycle(&mut self, address: usize) {
+        if !may_grow(&self.tally.changed) {
+            self.spill_changed.shorten(self.space, &mut self.tally.changed);
+        }
+        self.tally.changed.push(address);
     }
 
     #[inline(always)]

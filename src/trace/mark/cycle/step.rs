@@ -26,6 +26,8 @@ impl Cycle {
                 return Self::sweep(&mut state, space, quota.div_ceil(REGION_COST));
             }
             Phase::Rebuild | Phase::Evacuate => return self.rebuild(state, space, quota),
+            // Steps only list references and callbacks. The remark can do without the lists.
+            _ if !state.can_list_more() => return false,
             _ => state.take_shaded(space),
         }
         let Some(scratch) = self.scratch.iter().find_map(|scratch| scratch.try_lock().ok()) else {

@@ -3,10 +3,10 @@
 use super::{CARDS, IN_OLD, Scavenger};
 use crate::object::{Feature, Klass, ObjectRef, Run, Slot};
 use crate::os::prefetch;
-use crate::space::{Bitmap, Kind};
+use crate::space::{Bitmap, Entry, Kind};
 use crate::trace::scavenge::Marking;
 use crate::trace::spill::Spill;
-use crate::trace::tasks::{self, CALLBACK, RESCAN, SLICE, SPILLED, TAG, Task};
+use crate::trace::tasks::{self, CALLBACK, RESCAN, SLICE, SPILLED, TAG, Task, Tracer};
 use std::ops::Range;
 use std::sync::atomic::Ordering::AcqRel;
 
@@ -26,6 +26,7 @@ impl<const GENERAL: bool> Scavenger<'_, GENERAL> {
                 self.klasses.size_of(object),
                 IN_OLD,
             );
+            self.make_room();
         }
     }
 
@@ -39,6 +40,7 @@ impl<const GENERAL: bool> Scavenger<'_, GENERAL> {
     #[inline(never)]
     pub(super) fn remember(&mut self, slot: Slot) {
         let target = self.decoder.decode::<GENERAL>(slot.load());
+        Entry::make_room(&mut self.tally.entries);
         self.tally
             .entries
             .extend(target.and_then(|target| self.space.entry_for(slot.address(), target)));
@@ -145,10 +147,11 @@ impl<const GENERAL: bool> Scavenger<'_, GENERAL> {
                         let target =
                             self.decoder.decode::<GENERAL>(slot.load()).map(ObjectRef::address);
                         // The others are young, and will be handed over when they are promoted.
-                        self.tally.changed.extend(target.filter(|&target| {
+                        let is_old = |&target: &usize| {
                             !space.regions.kind_at(target).may_hold_young()
                                 || space.live.get(target)
-                        }));
+                        };
+                        target.filter(is_old).inspect(|&target| self.hand_to_cycle(target));
                     }
                 }
             }
@@ -172,7 +175,10 @@ impl<const GENERAL: bool> Scavenger<'_, GENERAL> {
                 let klass = self.klasses.of(header);
                 let _one_at_a_time = (SHARED && !klass.traces_in_parallel())
                     .then(|| self.context.host.lock().unwrap());
-                klass.trace(object, &mut |slot| holds_young |= self.update::<SHARED>(slot));
+                klass.trace(object, &mut |slot| {
+                    holds_young |= self.update::<SHARED>(slot);
+                    self.make_room();
+                });
                 if self.has_candidates && header.is_old() {
                     self.tally.callbacks.push(object);
                 }

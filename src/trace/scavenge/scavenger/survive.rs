@@ -274,7 +274,7 @@ impl<const GENERAL: bool> Scavenger<'_, GENERAL> {
         self.tally.evacuated += if kind == Kind::Evacuating { bytes } else { 0 };
         match self.marking {
             Marking::No => {}
-            Marking::Updates => self.tally.changed.push(object.address()),
+            Marking::Updates => self.hand_to_cycle(object.address()),
             Marking::Snapshot => _ = self.space.marks.set::<SHARED>(object.address()),
         }
     }
