@@ -6,6 +6,10 @@
 
 const char *__tsan_default_options(void) { return "halt_on_error=1:allow_addr2line=1"; }
 
+/* A thread that is blocked, or is collecting another heap, goes on writing to its frames and to the
+ * thread-local storage at the top of its stack. A scan may see either value. */
+const char *__tsan_default_suppressions(void) { return "race:stack::Stack*::scan_words"; }
+
 /* Of the heap that the thread last attached to. */
 static _Thread_local uintptr_t heap_base, heap_size;
 
