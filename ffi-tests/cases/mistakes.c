@@ -185,10 +185,18 @@ static NOINLINE void leak_a_local(pair **holder, bool collect_inside) {
     if (collect_inside) collect_young();
 }
 
+/* Far enough down that the frames of the next call do not take the local's place. */
+static NOINLINE void leak_far_down(pair **holder, bool collect_inside) {
+    volatile char padding[4 * KIB];
+    padding[0] = collect_inside;
+    leak_a_local(holder, padding[0]);
+    padding[0] = 0;
+}
+
 static void let_a_local_escape(bool collect_inside) {
     pair *holder = new_pair(0);
     TN_ROOTS(mutator, &holder);
-    leak_a_local(&holder, collect_inside);
+    leak_far_down(&holder, collect_inside);
     collect_young();
 }
 

@@ -311,7 +311,8 @@ fn main() {
                 let name = format!("{}::{}/{build}/{configuration}", case.file, case.name);
                 let (mut command, aborts_with) = (command(&program), case.aborts_with.clone());
                 let may_warn = case.may_warn && options.contains(VERIFY);
-                let options = if is_emulated { format!("{EMULATED} {options}") } else { options };
+                let is_limited = is_emulated && configuration != "once"; // Some test the defaults.
+                let options = if is_limited { format!("{EMULATED} {options}") } else { options };
                 command.args([&case.name, &options]);
                 trials.push(Trial::ignorable_test(name.clone(), move || {
                     let result = run(command, may_warn, aborts_with);
