@@ -89,5 +89,7 @@ test-tsan: build/tsan/all-cases
 	TENURE_TEST_THREADED='$(THREADED)' $(run_cases) --skip forking:: --skip shapes:: \
 		--skip a_short_queue_stays_short $(FILTER)
 
+# qemu 7 fails an assertion of its own when the child of several threads starts another.
 test-aarch64: build/aarch64/all-cases
-	TENURE_TEST_RUNNER=qemu-aarch64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu $(run_cases) $(FILTER)
+	TENURE_TEST_RUNNER=qemu-aarch64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu $(run_cases) \
+		--skip ::fork_from_ --skip never_polls_delays_a_fork $(FILTER)
