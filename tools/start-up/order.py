@@ -24,14 +24,17 @@ def functions(profile: str) -> Iterator[str]:
         if key == "ob":
             library = value
         elif key == "fn" and "libtenure" in library and not value.startswith("0x"):
-            yield value.partition("'")[0]  # The depth of a recursive call follows the quote.
+            # The depth of a recursive call follows the quote.
+            yield value.partition("'")[0]
 
 
 def main() -> None:
-    names = {UNSTABLE.sub("*", name) for name in functions(Path(sys.argv[1]).read_text())}
+    profile = Path(sys.argv[1]).read_text()
+    names = sorted({UNSTABLE.sub("*", name) for name in functions(profile)})
     if not names:
         sys.exit("the profile has no function of libtenure")
-    print(SCRIPT.format(patterns="\n".join(f"    *(.text*.{name})" for name in sorted(names))))
+    patterns = "\n".join(f"    *(.text*.{name})" for name in names)
+    print(SCRIPT.format(patterns=patterns))
 
 
 if __name__ == "__main__":
