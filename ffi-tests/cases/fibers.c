@@ -274,7 +274,11 @@ static void renew_a_pair_for_ever(fiber *self) {
 
 TEST(a_young_pause_scans_only_the_fibers_that_ran, COLLECTS, .stress = 200) {
     enum { RAN = 3, TOUCHED = 5 };
+#ifdef __SANITIZE_THREAD__
+    static task tasks[500]; /* It keeps all their frames on one stack of a fixed size. */
+#else
     static task tasks[10000];
+#endif
     size_t count = verifying() ? 500 : COUNT(tasks);
     FOR(i, count) start_task(&tasks[i], renew_a_pair_for_ever, i);
     collect_young();
