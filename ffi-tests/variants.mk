@@ -85,9 +85,10 @@ THREADED = $(basename $(notdir $(shell grep -lE 'pthread_create|start_thread|run
 
 # ThreadSanitizer cannot follow a fork of several threads, and multiplies the shapes' gigabytes.
 # Its call at the end of each function prevents the tail call that leaves no stale word to scan.
+# It fails a check of its own when a thread ends on a fiber.
 test-tsan: build/tsan/all-cases
 	TENURE_TEST_THREADED='$(THREADED)' $(run_cases) --skip forking:: --skip shapes:: \
-		--skip a_short_queue_stays_short $(FILTER)
+		--skip a_short_queue_stays_short --skip a_thread_may_end_on_a_fiber $(FILTER)
 
 # qemu 7 fails an assertion of its own when the child of several threads starts another.
 test-aarch64: build/aarch64/all-cases

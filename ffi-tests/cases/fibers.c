@@ -275,7 +275,7 @@ static void renew_a_pair_for_ever(fiber *self) {
 TEST(a_young_pause_scans_only_the_fibers_that_ran, COLLECTS, .stress = 200) {
     enum { RAN = 3, TOUCHED = 5 };
 #ifdef __SANITIZE_THREAD__
-    static task tasks[500]; /* It keeps all their frames on one stack of a fixed size. */
+    static task tasks[500]; /* Each costs it as much as a thread. */
 #else
     static task tasks[10000];
 #endif

@@ -2,6 +2,15 @@
 
 #include <sys/mman.h>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#else
+#define __tsan_get_current_fiber() NULL
+#define __tsan_create_fiber(flags) NULL
+#define __tsan_destroy_fiber(state) (void)0
+#define __tsan_switch_to_fiber(state, flags) (void)0
+#endif
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
 #else
@@ -15,6 +24,8 @@ static void swap_in(void *argument) {
     fiber *to = resuming = argument;
     void *fake_stack;
     __sanitizer_start_switch_fiber(&fake_stack, to->stack, FIBER_STACK);
+    to->resumer_race_state = __tsan_get_current_fiber();
+    __tsan_switch_to_fiber(to->race_state, 0);
     swapcontext(&to->resumer_context, &to->context);
     __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
 }
@@ -23,6 +34,7 @@ static void swap_out(void *argument) {
     fiber *from = argument;
     void *fake_stack;
     __sanitizer_start_switch_fiber(&fake_stack, from->resumer_stack, from->resumer_stack_size);
+    __tsan_switch_to_fiber(from->resumer_race_state, 0);
     swapcontext(&from->context, &from->resumer_context);
     __sanitizer_finish_switch_fiber(fake_stack, &from->resumer_stack, &from->resumer_stack_size);
 }
@@ -64,7 +76,7 @@ fiber *new_fiber(fiber_body *body, size_t index) {
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(stack != MAP_FAILED);
     madvise(stack, FIBER_STACK, MADV_NOHUGEPAGE);
-    *made = (fiber){.body = body, .index = index, .stack = stack};
+    *made = (fiber){.body = body, .index = index, .stack = stack, .race_state = __tsan_create_fiber(0)};
     CHECK(made->handle = tn_fiber_new(heap, stack, FIBER_STACK));
     prepare_context(made);
     return made;
@@ -83,6 +95,7 @@ void finish_fiber(fiber *parked) {
 
 void free_fiber(fiber *parked) {
     CHECK(tn_fiber_free(heap, parked->handle));
+    __tsan_destroy_fiber(parked->race_state);
     munmap(parked->stack, FIBER_STACK);
     free(parked);
 }

@@ -18,6 +18,7 @@ struct fiber {
     /* For AddressSanitizer. */
     const void *resumer_stack;
     size_t resumer_stack_size;
+    void *race_state, *resumer_race_state; /* For ThreadSanitizer. */
     bool finished;
     pair **mailbox; /* A variable on its stack that others may write. */
     void *stack;
