@@ -106,7 +106,7 @@ TN_INLINE tn_word_ *tn_bump_(tn_mutator *mutator, uintptr_t top, const tn_klass 
     tn_word_ *words = (tn_word_ *)top;
     /* Opaque, so that the optimiser cannot keep only the end address and derive the object. */
     __asm__("" : "+r"(words));
-    __builtin_prefetch((char *)words + 768, 1); /* For later objects. */
+    __builtin_prefetch((char *)words + 1024, 1); /* For later objects. */
     words[0] = klass->header;
     mutator->top = top + size;
     return words;

@@ -26,10 +26,10 @@
     KLASS(type, false, ARRAY_SHAPE(type), .element_refs = (uint32_t[]){0}, .element_ref_count = 1)
 #define PLAIN_ARRAY_LAYOUT(type) KLASS(type, true, ARRAY_SHAPE(type))
 
-/* Plain data is not zeroed, as with Boehm. */
-#define NEW(self, type)                                                      \
-    ((type *)checked(type##_is_plain ? tn_alloc_unzeroed(self, type##_klass) \
-                                     : (void *)TN_NEW(self, type, type##_klass)))
+/* Plain data is not zeroed, as with Boehm. In a small object the compiler drops that by itself. */
+#define NEW(self, type)                                                                            \
+    ((type *)checked(type##_is_plain && sizeof(type) > 128 ? tn_alloc_unzeroed(self, type##_klass) \
+                                                           : (void *)TN_NEW(self, type, type##_klass)))
 #define NEW_ARRAY(self, type, length)                                                      \
     ((type *)checked(type##_is_plain ? tn_alloc_array_unzeroed(self, type##_klass, length) \
                                      : tn_alloc_array(self, type##_klass, length)))

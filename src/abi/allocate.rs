@@ -22,6 +22,11 @@ enum Call {
 
 impl Call {
     #[inline(always)]
+    fn zeroes(self) -> bool {
+        !matches!(self, Call::UnzeroedArray(_))
+    }
+
+    #[inline(always)]
     fn to_words(self) -> (usize, usize) {
         match self {
             Call::Fixed(type_size) => (0, type_size),
@@ -115,7 +120,7 @@ unsafe extern "C-unwind" fn allocate_later(
 unsafe fn allocate_quickly(mutator: usize, klass: usize, call: Call) -> Option<*mut c_void> {
     // SAFETY: the caller's contract.
     let (heap, mutator, klass, length) = unsafe { unwrap(mutator, klass, call) }?;
-    heap.allocate_quickly(mutator, klass, length).map(ObjectRef::as_ptr)
+    heap.allocate_quickly(mutator, klass, length, call.zeroes()).map(ObjectRef::as_ptr)
 }
 
 /// Most collections start here, so it is entered with no frame of the library's left to scan: one
@@ -133,8 +138,7 @@ unsafe extern "C-unwind" fn allocate_slowly(
         may_run_out_at(mutator as *mut _, saved, move |mutator, heap| {
             let klass = heap.check_klass(required(klass as *const Klass, "klass")?)?;
             let length = call.length(klass).ok_or_else(|| call.mismatch(klass))?;
-            let zeroed = !matches!(call, Call::UnzeroedArray(_));
-            Ok(heap.allocate_maybe_unzeroed(mutator, klass, length, zeroed)?.as_ptr())
+            Ok(heap.allocate_maybe_unzeroed(mutator, klass, length, call.zeroes())?.as_ptr())
         })
     }
 }

@@ -7,6 +7,7 @@
 //! 4. A young collection is skipped for a full one when what it would free is not worth its cost.
 //! 5. While they all are, the barrier is turned off, and the heap has one generation in effect.
 
+use super::detour::Detour;
 use super::pacer::Pacer;
 use super::sizes::{Bounds, Sizes, whole_regions};
 use crate::mutator::Pause;
@@ -30,8 +31,9 @@ const PROBE_INTERVAL: usize = 16;
 
 pub(super) struct Adaptive {
     has_pause_goal: bool,
-    /// Whether the barrier may be turned off. The verifier and the concurrent collectors need it.
+    /// Whether the barrier may be turned off. The verifier, cycles and a bounded eden need it.
     may_unwatch: bool,
+    pub detour: Detour,
     pub pacer: Pacer,
     /// What `in_place` must be, if anything: objects may not move, or stress wants them to.
     forced: Option<bool>,
@@ -68,7 +70,9 @@ impl Adaptive {
             may_unwatch: !stressed
                 && !given.verifies()
                 && !is_concurrent
-                && given.max_pause_millis.is_none(),
+                && given.max_pause_millis.is_none()
+                && given.new_size.or(given.max_new_size).or(given.new_ratio).is_none(),
+            detour: Detour::default(),
             pacer: Pacer::new(given),
             forced,
             allocated: 0,
@@ -134,6 +138,7 @@ impl Adaptive {
 
         self.young_cost =
             paused / (0..=MAX_AGE).map(survived).sum::<usize>().max(REGION_SIZE) as f64;
+        self.detour.learn_young(paused, allocated, scavenged.cards);
         self.young_share = (self.young_share + paused / (paused + running)) / 2.0;
         let goal = self.pacer.goal();
         self.wanted_eden = if self.young_share > goal {
@@ -159,21 +164,30 @@ impl Adaptive {
         self.full_pause = self.account(pause, allocated, survived, sizes).0;
         (self.live, self.stayed_young) = (live, AgeTable::default());
         self.allocated = 0;
-        if self.may_unwatch && self.survival > GROWING_ABOVE {
-            self.wanted_eden = self.wanted_eden.max(4 * sizes.capacity);
+        let capacity = self.pacer.end_cycle(pause, marked, live, sizes.capacity, bounds);
+        let free = capacity.min(bounds.max_capacity).saturating_sub(live);
+        let cost = (self.may_unwatch && free > live / 4).then(|| self.full_pause / free as f64);
+        self.detour.learn_full(cost, self.survival);
+        if self.detour.is_under_way() || self.may_unwatch && self.survival > GROWING_ABOVE {
+            (self.in_place, self.wanted_eden) = (true, self.wanted_eden.max(2 * capacity));
         }
-        self.pacer.end_cycle(pause, marked, live, sizes.capacity, bounds)
+        capacity
     }
 
-    /// Whether a full collection now would follow the last with no young one between.
+    /// Whether a full collection now may expect no young one before the next.
     pub fn does_without_young(&self) -> bool {
-        self.may_unwatch && self.live != 0 && self.allocated == 0 && self.survival > COPY_BELOW
+        self.detour.is_due()
+            || self.may_unwatch && self.live != 0 && self.allocated == 0 && self.shuns_young()
+    }
+
+    fn shuns_young(&self) -> bool {
+        self.survival > COPY_BELOW || self.detour.is_under_way()
     }
 
     /// Whether the next full collection is likely to, given the `sizes` that one has just set.
     pub fn expects_no_young(&self, sizes: &Sizes) -> bool {
         let free = sizes.capacity.saturating_sub(self.live);
-        self.survival > COPY_BELOW && sizes.eden > free / 4 * 3 && free > self.live / 4
+        self.shuns_young() && sizes.eden > free / 4 * 3 && free > self.live / 4
     }
 
     /// The age at which objects may as well be promoted.

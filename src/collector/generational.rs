@@ -24,7 +24,9 @@ impl Generational {
             // Short of the heap's limit, running out only means that copying stopped paying.
             Some(adaptive) => (
                 scavenged.ran_out && plan.footprint_limit >= space.max_bytes,
-                adaptive.prefers_full(space, &heap.sizes, request.bytes) && can_gain(heap, space),
+                adaptive.detour.is_due()
+                    || adaptive.prefers_full(space, &heap.sizes, request.bytes)
+                        && can_gain(heap, space),
             ),
             None => (scavenged.ran_out || promoted != 0 && space.old_bytes() > old_capacity, false),
         };

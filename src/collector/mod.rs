@@ -3,6 +3,7 @@
 mod adaptive;
 mod cms;
 mod concurrent;
+mod detour;
 mod epsilon;
 mod g1;
 mod generational;

@@ -36,7 +36,7 @@ pub(super) struct Order<'a> {
     pub size: usize,
     /// For a small block, the list to take it from.
     pub list: Option<usize>,
-    /// If not, a large object keeps what its memory held.
+    /// If not, the object may keep what its memory held.
     pub zeroed: bool,
 }
 
@@ -65,7 +65,7 @@ impl Heap {
             .filter(|&size| size <= TINY.min(self.inline_limit))?;
         let memory =
             if let Some(memory) = mutator.bump(size) { memory } else { mutator.hop(size)? };
-        Some(memory.initialize(klass, length, false))
+        Some(memory.initialize(klass, length, true))
     }
 
     /// Allocates a small object if that needs no collection and nothing is amiss.
@@ -75,15 +75,16 @@ impl Heap {
         mutator: &Mutator,
         klass: &Klass,
         length: usize,
+        zeroed: bool,
     ) -> Option<ObjectRef> {
         let usable = self.space().klass_table.owns(klass) && !klass.is_builtin;
         let size = (usable && length <= LARGE_OBJECT)
             .then(|| klass.size(length))
             .filter(|&size| size <= self.inline_limit)?;
-        let order = Order { mutator, klass, length, size, list: None, zeroed: true };
+        let order = Order { mutator, klass, length, size, list: None, zeroed };
         mutator
             .bump(size + klass.alignment_slack())
-            .map(|memory| memory.make_object(klass, length))
+            .map(|memory| memory.make_object(klass, length, zeroed))
             .or_else(|| mutator.is_running().then(|| self.fill_quickly(order))?)
     }
 
@@ -135,14 +136,14 @@ impl Heap {
 
     #[inline(always)]
     fn allocate_small_young(order: Order, insist: bool) -> Option<ObjectRef> {
-        let Order { mutator, klass, length, size, list, .. } = order;
+        let Order { mutator, klass, length, size, list, zeroed } = order;
         if let Some(list) = list {
             return mutator.allocate_cell(list, klass, insist);
         }
         Some(
             mutator
                 .allocate_young(size + klass.alignment_slack(), insist)?
-                .make_object(klass, length),
+                .make_object(klass, length, zeroed),
         )
     }
 

@@ -182,20 +182,22 @@ impl Mutator {
         Some(unsafe { Span::new(top, top + bytes) })
     }
 
-    /// Moves on to the next of this thread's holes, if that is all that `bytes` need. In a heap of
-    /// small holes this runs for nearly every object.
+    /// Moves the limit on, or moves to the next of this thread's holes, if that is all that `bytes`
+    /// need. In a heap of small holes this runs for nearly every object.
     #[inline(always)]
     pub fn hop(&self, bytes: usize) -> Option<Span> {
-        let limit = self.limit().load(Relaxed);
-        if limit == 0 || self.poll().load(Relaxed) != 0 {
+        if self.limit().load(Relaxed) == 0 || self.poll().load(Relaxed) != 0 {
             return None;
         }
-        let mut tlab = self.tlab.try_borrow_mut().ok().filter(|tlab| tlab.end == limit)?;
-        let (rest, mut hole) = (self.buffer(&tlab), tlab.holes.take(bytes)?);
-        tlab.holes.put(rest);
-        tlab.begin(hole);
-        let memory = hole.take(bytes)?;
-        self.offer(hole, memory, true);
+        let mut tlab = self.tlab.try_borrow_mut().ok()?;
+        let mut buffer = self.buffer(&tlab);
+        if buffer.len() < bytes {
+            let hole = tlab.holes.take(bytes)?;
+            tlab.holes.put(std::mem::replace(&mut buffer, hole));
+            tlab.begin(hole);
+        }
+        let memory = buffer.take(bytes)?;
+        self.offer(buffer, memory, true);
         Some(memory)
     }
 

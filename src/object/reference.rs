@@ -310,16 +310,16 @@ impl Span {
         }
     }
 
-    /// Makes a zeroed object of a span that has its size and its alignment slack.
+    /// Makes an object of a span that has its size and its alignment slack.
     #[inline(always)]
-    pub fn make_object(self, klass: &Klass, length: usize) -> ObjectRef {
-        if klass.aligned { self.aligned() } else { self }.initialize(klass, length, false)
+    pub fn make_object(self, klass: &Klass, length: usize, zeroes: bool) -> ObjectRef {
+        if klass.aligned { self.aligned() } else { self }.initialize(klass, length, zeroes)
     }
 
-    /// Makes a new object of the span, zeroing it unless it is already `zeroed`.
+    /// Makes a new object of the span, all zero if it `zeroes`.
     #[inline(always)]
-    pub fn initialize(self, klass: &Klass, length: usize, zeroed: bool) -> ObjectRef {
-        if !zeroed {
+    pub fn initialize(self, klass: &Klass, length: usize, zeroes: bool) -> ObjectRef {
+        if zeroes {
             self.zero();
         }
         let object = ObjectRef(self.start);

@@ -67,7 +67,7 @@ options! {
             "The least of the capacity, in percent, that a full collection leaves free.";
         max_free_ratio: usize = "MaxHeapFreeRatio", Kind::Count(0, 100), "50; 100 if `GCTimeRatio` is given",
             "The most of the capacity, in percent, that a full collection leaves free. \
-             Adaptive sizing may add 8m to that, and always leaves 12m.";
+             Adaptive sizing may add 8m to that, or up to 20m if this is not given, and always leaves 12m.";
     }
     "Other limits" {
         max_direct: usize = "MaxDirectMemorySize", Kind::Size(0, MAX_HEAP), "none",

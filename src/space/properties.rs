@@ -43,7 +43,7 @@ fn define_klasses(space: &Space) -> [&Klass; 2] {
 
 fn make_object([record, array]: [&Klass; 2], span: Span) -> Range<usize> {
     let length = span.len() / WORD - 2;
-    span.make_object(if length == 0 { record } else { array }, length);
+    span.make_object(if length == 0 { record } else { array }, length, true);
     span.start()..span.end()
 }
 

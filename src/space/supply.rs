@@ -254,7 +254,7 @@ impl Space {
             dirty.iter().for_each(|run| Span::new(run.start, run.end.min(end)).set_bytes(0));
             Span::new(head.start(), end)
         };
-        let object = memory.initialize(klass, length, true);
+        let object = memory.initialize(klass, length, false);
         if klass.is_block() {
             head.run(count)
                 .for_each(|region| self.regions.set_block_list(region, Some(LARGE_BLOCK)));
@@ -276,7 +276,7 @@ impl Space {
         let mut lab = self.pretenured.lock().unwrap();
         let memory = lab.allocate_old(self, size + klass.alignment_slack(), usize::MAX)?;
         let memory = if klass.aligned { self.align_old(memory) } else { memory };
-        let object = memory.initialize(klass, length, false);
+        let object = memory.initialize(klass, length, true);
         self.record_born_old(object, size);
         Some(object)
     }

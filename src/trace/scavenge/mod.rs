@@ -61,6 +61,8 @@ pub struct Scavenged {
     /// The time that followed how much survived, and the rest, which followed the roots and tables.
     pub tracing_time: Duration,
     pub fixed_time: Duration,
+    /// How many cards the host had stored into.
+    pub cards: usize,
     /// Whether an object stayed in place for lack of room.
     pub ran_out: bool,
     /// For a cycle that is marking: tasks for all that has changed in old space.
@@ -140,6 +142,7 @@ pub fn scavenge(
     }
     scavenged.callbacks.iter().for_each(|&object| rebuild::run_callback(space, object));
     *retained = kept;
+    scavenged.cards = context.cards.len();
     pause.note_survivors(&scavenged.stayed_young);
     pause.phase(c"Sweep");
     settle(space, workers, &regions, retained);
