@@ -24,7 +24,7 @@ pub struct Entry {
 
 impl Entry {
     /// Stands for entries that there was no memory for. Filing it drops every group.
-    pub const LOST: Self = Self { rank: 0, place: 0 };
+    pub(crate) const LOST: Self = Self { rank: 0, place: 0 };
 
     #[inline(always)]
     pub fn make_room(entries: &mut Vec<Self>) {
