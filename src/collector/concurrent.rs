@@ -208,7 +208,11 @@ impl Concurrent {
 
     pub fn remark(&mut self, pause: &Pause, request: Request, parallel: bool) -> Outcome {
         let outcome = self.promote_in_place(pause, parallel);
-        let budget = (!self.is_urgent).then_some(self.remark_budget);
+        // Near the limit, putting it off again would end in a full collection, which is far longer.
+        let space = pause.space();
+        let room = space.max_bytes.saturating_sub(space.supply().pool.used_bytes());
+        let can_wait = room > (4 * self.heap.sizes.eden).max(space.max_bytes / 8);
+        let budget = (can_wait && !self.is_urgent).then_some(self.remark_budget);
         let Some(marked) = self.background.cycle.remark(pause, &self.heap.workers, budget) else {
             self.remark_budget += self.remark_budget / 2;
             return outcome;
