@@ -115,7 +115,9 @@ impl Space {
         let roomy = (2 * max_bytes + (256 << 20)).next_multiple_of(HUGE_PAGE);
         let exact = max_bytes.next_multiple_of(HUGE_PAGE);
         let reserve = |addresses| Self::reserve(addresses, max_bytes, poisons, has_barriers);
-        reserve(roomy.min(os::address_limit() / 2).max(exact)).or_else(|_| reserve(exact))
+        // The heap grows by huge pages, and its tables lie just past it.
+        let allowed = os::address_limit() / 2 / HUGE_PAGE * HUGE_PAGE;
+        reserve(roomy.min(allowed).max(exact)).or_else(|_| reserve(exact))
     }
 
     fn reserve(
