@@ -226,7 +226,7 @@ impl Heap {
             drop(stats);
             self.observers.end(pause, &event, &before, || self.stats());
         }
-        let _ = space.reserve.check(); // The collection may have used it.
+        space.reserve.refit();
         soft_stamps
     }
 }

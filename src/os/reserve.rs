@@ -32,6 +32,8 @@ static HOLDERS: AtomicUsize = AtomicUsize::new(0);
 /// The bytes in allocations of a unit or more, and those of the largest heap.
 static TABLE_BYTES: AtomicUsize = AtomicUsize::new(0);
 static HEAP_BYTES: AtomicUsize = AtomicUsize::new(0);
+/// The least that `can_double` has been refused since the last collection ended.
+static REFUSED: AtomicUsize = AtomicUsize::new(usize::MAX);
 
 fn unpack(mapping: usize) -> (*mut libc::c_void, usize) {
     ((mapping >> SIZE_BITS << 12) as *mut _, mapping % (1 << SIZE_BITS) * UNIT)
@@ -63,18 +65,33 @@ impl Reserve {
     /// Fails if the reserve is not whole and the system will not make it so.
     #[inline(always)]
     pub fn check(&self) -> Result<()> {
-        let wanted = LEAST + 2 * TABLE_BYTES.load(Relaxed) + HEAP_BYTES.load(Relaxed) / HEAP_PART;
-        hold(wanted).map_err(|error| {
+        hold(usual_size()).map_err(|error| {
             format!("the system has no memory left for the collector's own tables: {error}")
         })
     }
+
+    /// Ends a collection, which may have used the reserve or made it much larger.
+    pub fn refit(&self) {
+        REFUSED.store(usize::MAX, Relaxed);
+        let wanted = usual_size();
+        if !(wanted..=wanted / 2 * 3).contains(&unpack(MAPPING.load(Relaxed)).1) {
+            let _ = grow(wanted);
+        }
+    }
+}
+
+#[inline(always)]
+fn usual_size() -> usize {
+    LEAST + 2 * TABLE_BYTES.load(Relaxed) + HEAP_BYTES.load(Relaxed) / HEAP_PART
 }
 
 /// Whether lists of `bytes` could double, and then every list be merged into one that doubles, even
 /// if `malloc` cannot use again what that frees.
 #[inline(always)]
 pub fn can_double(bytes: usize) -> bool {
-    hold(LEAST_SPARE + 4 * (TABLE_BYTES.load(Relaxed) + bytes)).is_ok()
+    let wanted = LEAST_SPARE + 4 * (TABLE_BYTES.load(Relaxed) + bytes);
+    wanted < REFUSED.load(Relaxed)
+        && hold(wanted).inspect_err(|_| _ = REFUSED.fetch_min(wanted, Relaxed)).is_ok()
 }
 
 /// Whether a collection may add to `list`. If not, it must do without, and may free less.
