@@ -29,6 +29,23 @@ TEST(a_heap_works_in_256_mib_of_addresses_and_leaves_the_host_some, LIMITED) {
     CHECK_THAT(fill_and_recover(), >, 80 * MIB);
 }
 
+/* Half of this limit is no whole number of huge pages, by which the heap grows. */
+TEST(a_heap_under_an_odd_address_limit_stays_inside_its_addresses, COLLECTS | LIMITED) {
+    limit(RLIMIT_AS, 2 * (110 * MIB + REGION));
+    open_heap("-Xmx100m");
+    bytes *big = NULL, *wedge = NULL;
+    TN_ROOTS(mutator, &big, &wedge);
+    big = new_array(bytes_klass, 50 * MIB - sizeof(bytes));
+    wedge = new_array(bytes_klass, MIB - sizeof(bytes));
+    for (size_t size = 59 * MIB - REGION; size <= 60 * MIB; size += 2 * REGION) {
+        big = NULL;
+        collect_full();
+        big = tn_alloc_array(mutator, bytes_klass, size - sizeof(bytes));
+        if (big) CHECK_THAT((size_t)big + size, <=, mutator->heap_base + mutator->heap_size);
+    }
+    CHECK_EQ(mutator->heap_size % (2 * MIB), 0);
+}
+
 /* The kernel counts against this limit what strict overcommit counts: private, writable mappings. */
 TEST(memory_is_charged_as_it_is_used_and_running_out_is_survived, LIMITED) {
     limit(RLIMIT_DATA, 100 * MIB);

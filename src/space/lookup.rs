@@ -127,18 +127,23 @@ impl Candidate {
     #[inline(always)]
     pub fn each(codec: &Codec, heap: &Range<usize>, word: usize, mut visit: impl FnMut(Self)) {
         let displacement = codec.displacement();
+        let is_near =
+            |address: &usize| address.wrapping_sub(heap.start) <= heap.len() + displacement;
         let mut read = |address: usize| {
-            if address.wrapping_sub(heap.start) <= heap.len() + displacement {
-                visit(Self { address, arrays_only: false });
-                visit(Self { address: address - 1, arrays_only: true });
-                if displacement != 0 {
-                    visit(Self { address: address - displacement, arrays_only: false });
-                }
+            visit(Self { address, arrays_only: false });
+            visit(Self { address: address - 1, arrays_only: true });
+            if displacement != 0 {
+                visit(Self { address: address - displacement, arrays_only: false });
             }
         };
-        read(word);
-        if codec.is_tagged() {
-            codec.untag(word).filter(|&address| address != word).into_iter().for_each(read);
+        if is_near(&word) {
+            read(word);
+        }
+        if codec.is_tagged()
+            && let Some(address) = codec.untag(word).filter(is_near)
+            && address != word
+        {
+            read(address);
         }
     }
 

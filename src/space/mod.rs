@@ -170,8 +170,8 @@ impl Space {
     /// Commits at least `bytes` more addresses, and their part of each table.
     fn grow(&self, bytes: usize) -> Result<()> {
         let size = self.committed().len();
-        ensure!(size + bytes <= self.memory.size(), "no run of free addresses is long enough");
         let size = (size + bytes).next_multiple_of(HUGE_PAGE);
+        ensure!(size <= self.memory.size(), "no run of free addresses is long enough");
         // Committing stops every thread that is taking a page fault, so it is done in long strides.
         let stride = (size.next_power_of_two() / 8).max(HUGE_PAGE);
         let committed = (size + size / 8).next_multiple_of(stride).min(self.memory.size());

@@ -89,7 +89,13 @@ impl<const GENERAL: bool> Scavenger<'_, GENERAL> {
 
     #[inline(never)]
     fn update_run<const SHARED: bool>(&mut self, run: Run, holder: Task) {
+        // Left young, it would have every slot of the run logged and scanned again.
+        let threshold = self.threshold;
+        self.threshold = if holder == IN_OLD { 0 } else { threshold };
         let (is_young, after) = (self.update::<SHARED>(run.first), run.first.load());
+        if holder == IN_OLD {
+            self.threshold = threshold;
+        }
         if after != run.word {
             run.slots().for_each(|slot| slot.store(after));
         }
