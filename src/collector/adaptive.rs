@@ -192,8 +192,7 @@ impl Adaptive {
 
     /// The age at which objects may as well be promoted.
     pub fn useful_ages(&self, sizes: &Sizes) -> usize {
-        let probing =
-            self.young_collections.is_multiple_of(PROBE_INTERVAL) || self.stayed_young[0] != 0;
+        let probing = self.young_collections.is_multiple_of(PROBE_INTERVAL);
         if sizes.in_place || self.futile_age == 1 && !probing { 0 } else { self.futile_age }
     }
 
