@@ -9,7 +9,7 @@
 
 use super::{Kind, LARGE_OBJECT, POISON, Region, Space};
 use crate::error::Result;
-use crate::object::{ArrayHeader, Builtin, HeaderWord, Klass, ObjectRef, Span, WORD};
+use crate::object::{ArrayHeader, Builtin, HeaderWord, Klass, ObjectRef, Slot, Span, WORD};
 use std::ops::Range;
 
 const SIZES: usize = 44;
@@ -196,26 +196,31 @@ impl Space {
     fn link_free_cells(&self, region: Region, list: usize, klass: &Klass) -> Vec<Batch> {
         debug_assert_eq!(self.regions.kind(region), Kind::Retained);
         let (size, header) = (cell_size(list), HeaderWord(klass.prefix.header));
-        let per_batch = BATCH.div_ceil(size) * size;
-        let (mut batches, mut batch, mut last) = (Vec::new(), (0, 0), None::<ObjectRef>);
-        let mut free_run = |start: usize, end: usize| {
-            let end = end - (end - start) % size;
+        let mut batches = Vec::<Batch>::new();
+        // The link that the next cell goes in, while its batch has room.
+        let mut tail = None::<Slot>;
+        let mut free_run = |mut start: usize, end: usize| {
             // SAFETY: the cells there are dead, and the caller has just taken the region.
-            unsafe { Span::new(start, end) }.set_bytes(0);
-            for address in (start..end).step_by(size) {
-                // SAFETY: as above.
-                let cell = unsafe { ObjectRef::at(address) };
-                cell.set_header(header);
-                match last.replace(cell) {
-                    Some(before) if batch.1 < per_batch => {
-                        before.slot(WORD).store((address + WORD).wrapping_neg())
-                    }
-                    _ => batches.extend(
-                        Some(std::mem::replace(&mut batch, (address + WORD, 0)))
-                            .filter(|full| full.1 != 0),
-                    ),
+            unsafe { Span::new(start, end - (end - start) % size) }.set_bytes(0);
+            while start + size <= end {
+                match tail {
+                    Some(link) => link.store((start + WORD).wrapping_neg()),
+                    None => batches.push((start + WORD, 0)),
                 }
-                batch.1 += size;
+                let (first, bytes) = (start, &mut batches.last_mut().unwrap().1);
+                let last = (end - size).min(start + BATCH - *bytes - 1);
+                while start <= last {
+                    // SAFETY: as above.
+                    let cell = unsafe { ObjectRef::at(start) };
+                    start += size;
+                    cell.set_header(header);
+                    cell.slot(WORD).store((start + WORD).wrapping_neg());
+                }
+                // SAFETY: as above.
+                let link = unsafe { Slot::at(start - size + WORD) };
+                link.store(0);
+                *bytes += start - first;
+                tail = (*bytes < BATCH).then_some(link);
             }
         };
         let mut start = region.start() + WORD;
@@ -226,7 +231,6 @@ impl Space {
             start = live + size;
         }
         free_run(start, region.end());
-        batches.extend(Some(batch).filter(|batch| batch.1 != 0));
         batches
     }
 }

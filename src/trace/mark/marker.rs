@@ -274,7 +274,11 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
     /// Scans part of a block, in which any word may point into any object.
     #[inline(always)]
     fn scan_words(&mut self, bytes: Range<usize>) {
+        let mut previous = 0;
         for word in Slot::words(bytes).map(Slot::load) {
+            if std::mem::replace(&mut previous, word) == word {
+                continue;
+            }
             match self.read(word) {
                 Reading::Nothing => {}
                 Reading::Cell(cell) => self.stack.push(cell.address()),
