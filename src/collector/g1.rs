@@ -28,6 +28,8 @@ const DEFAULT_RESERVE_PERCENT: usize = 10;
 const FIXED_START: usize = 45;
 /// Eden takes at most this part of what is left under `-Xmx`, so that a late cycle gets more pauses.
 const EDEN_PART_OF_ROOM: usize = 4;
+/// Whatever the pause goal, evacuation keeps a pace to end before promotion has taken this part of it.
+const EVACUATION_PART_OF_ROOM: usize = 4;
 
 pub struct G1 {
     base: Concurrent,
@@ -160,7 +162,10 @@ impl G1 {
         let most_work = heap.predictor.most_old_work(space.eden.used());
         let free = space.max_bytes - space.supply().pool.used_bytes();
         let room = free.saturating_sub(heap.sizes.survivor + heap.average_promoted);
-        let old = self.selection.take(space, self.capacity(), most_work, room);
+        // The next cycle cannot start until this one ends, and must not find the heap full.
+        let to_spare = space.max_bytes.saturating_sub(space.old_bytes()) / EVACUATION_PART_OF_ROOM;
+        let pauses_left = to_spare / heap.average_promoted.max(1);
+        let old = self.selection.take(space, self.capacity(), most_work, room, pauses_left);
         // The weak hook is told that a collection is not young only if it leaves nothing young.
         let outcome = self.evacuate(pause, old, pause.weak_hook.is_set());
         self.base.cycle().end_if_evacuated(pause.space());

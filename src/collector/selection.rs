@@ -88,24 +88,26 @@ impl Selection {
         )
     }
 
-    /// Takes the groups for one mixed collection: at least one, and more while they are within
-    /// `most_work` and their copies within `room`.
+    /// Takes the groups for one mixed collection: at least one, and more while their copies are within
+    /// `room`, and they are within `most_work` or needed to finish in `pauses_left`.
     pub fn take(
         &self,
         space: &Space,
         capacity: usize,
         most_work: usize,
         room: usize,
+        pauses_left: usize,
     ) -> Vec<Group> {
         let mut candidates = space.candidates();
         let most = self.share.min(capacity / 100 * self.most_percent_at_once / self.group_size);
         let (mut work, mut live) = (0, 0);
-        let fits = |group: &&Group| {
+        let least = candidates.groups().count() / pauses_left.max(1);
+        let fits = |&(index, group): &(usize, &Group)| {
             work += old_work(group);
             live += group.live_bytes;
-            work <= most_work && live <= room
+            (work <= most_work || index < least) && live <= room
         };
-        let count = candidates.groups().take(most).take_while(fits).count().max(1);
+        let count = candidates.groups().take(most).enumerate().take_while(fits).count().max(1);
         (0..count).map_while(|_| candidates.take_best(space)).collect()
     }
 }

@@ -6,14 +6,14 @@
 //! 3. In a `CYCLE` the host may be writing to the slots, so a word may be stale, or torn from its
 //!    tag. It counts only if the live bitmap has an old object there. What it misses is logged.
 
+mod ambiguous;
+
 use super::Marked;
 use crate::mutator::Pause;
-use crate::object::{HeaderWord, Klass, Klasses, ObjectRef, Reference, Run, Shape, Slot, WORD};
+use crate::object::{HeaderWord, Klass, Klasses, ObjectRef, Reference, Run, Shape, Slot};
 use crate::os::{prefetch, prefetch_to_write};
 use crate::registry::Scope;
-use crate::space::{
-    BLOCK_LISTS, Bitmap, Candidate, Decoder, LARGE_OBJECT, REGION_SIZE, Region, Space,
-};
+use crate::space::{Bitmap, Decoder, LARGE_OBJECT, REGION_SIZE, Space};
 use crate::trace::Pins;
 use crate::trace::spill::Spill;
 use crate::trace::tasks::{
@@ -56,13 +56,6 @@ impl<'a> Context<'a> {
     pub fn take_results(&self) -> Results<'a> {
         std::mem::take(&mut self.results.lock().unwrap())
     }
-}
-
-/// What an ambiguous word points into, as far as that is quick to tell.
-enum Reading {
-    Nothing,
-    Cell(ObjectRef),
-    Unclear,
 }
 
 pub struct Marker<'a, const GENERAL: bool, const CYCLE: bool> {
@@ -230,68 +223,6 @@ impl<'a, const GENERAL: bool, const CYCLE: bool> Marker<'a, GENERAL, CYCLE> {
             let offsets = tasks::split(&mut self.stack, &mut self.found, object, klass, size);
             self.scan_offsets(object, klass, offsets);
         }
-    }
-
-    /// `reach` for a small block, as far as it points only to small blocks.
-    #[inline(always)]
-    fn reach_cell(
-        &mut self,
-        cell: ObjectRef,
-        header: HeaderWord,
-        klass: &Klass,
-        top: &mut Top,
-    ) -> Option<Task> {
-        let (start, size) = (cell.address(), klass.size(0));
-        if size > 64 * WORD {
-            return Some(start | SHADED);
-        }
-        self.count(cell, header, size);
-        for slot in Slot::words(start + WORD..start + size) {
-            match self.read(slot.load()) {
-                Reading::Nothing => {}
-                // SAFETY: the cell has fewer than 64 words.
-                Reading::Cell(cell) => unsafe { top.push(cell.address()) },
-                Reading::Unclear => return Some(start | RESCAN),
-            }
-        }
-        None
-    }
-
-    #[inline(always)]
-    fn read(&self, word: usize) -> Reading {
-        let (space, heap) = (self.space, self.space.reserved().start..self.end);
-        if self.decoder.codec.is_tagged() || self.decoder.codec.displacement() != 0 {
-            return Reading::Unclear;
-        }
-        if word.wrapping_sub(heap.start) > heap.len() {
-            return Reading::Nothing;
-        }
-        let list = (word != heap.end).then(|| space.regions.block_list(Region::containing(word)));
-        let in_cells = list.flatten().is_some_and(|list| list < BLOCK_LISTS);
-        in_cells.then(|| space.block_at(word)).flatten().map_or(Reading::Unclear, Reading::Cell)
-    }
-
-    /// Scans part of a block, in which any word may point into any object.
-    #[inline(always)]
-    fn scan_words(&mut self, bytes: Range<usize>) {
-        let mut previous = 0;
-        for word in Slot::words(bytes).map(Slot::load) {
-            if std::mem::replace(&mut previous, word) == word {
-                continue;
-            }
-            match self.read(word) {
-                Reading::Nothing => {}
-                Reading::Cell(cell) => self.stack.push(cell.address()),
-                Reading::Unclear => self.push_candidates(word),
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn push_candidates(&mut self, word: usize) {
-        Candidate::each(&self.decoder.codec, &self.space.committed(), word, |candidate| {
-            self.stack.extend(self.space.find_indexed(candidate).map(ObjectRef::address));
-        });
     }
 
     #[inline(never)]
