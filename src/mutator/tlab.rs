@@ -6,7 +6,7 @@
 use super::Mutator;
 use crate::object::{Span, WORD};
 use crate::options::Given;
-use crate::space::{Holes, PARSE_STRIDE, REGION_SIZE, Space};
+use crate::space::{Habit, Holes, PARSE_STRIDE, REGION_SIZE, Space};
 use std::sync::atomic::Ordering::Relaxed;
 
 const MIN_SIZE: usize = 2 << 10;
@@ -64,6 +64,7 @@ pub(super) struct Tlab {
     stripe: usize,
     counts: TlabCounts,
     holes: Holes,
+    habit: Habit,
 }
 
 impl Tlab {
@@ -77,6 +78,7 @@ impl Tlab {
             stripe: 0,
             counts: TlabCounts::default(),
             holes: Holes::default(),
+            habit: Habit::default(),
         }
     }
 
@@ -137,9 +139,10 @@ impl Tlab {
     #[inline(always)]
     fn private_hole(&mut self, space: &Space, bytes: usize, insist: bool) -> Option<Span> {
         self.holes.take_or_sweep(bytes, |holes, frugal| {
-            space.eden.sweep_region(space, holes, frugal, insist)?;
-            (1..self.size / REGION_SIZE)
-                .try_for_each(|_| space.eden.sweep_region(space, holes, frugal, false));
+            space.eden.sweep_region(space, holes, Some(&mut self.habit), frugal, insist)?;
+            (1..self.size / REGION_SIZE).try_for_each(|_| {
+                space.eden.sweep_region(space, holes, Some(&mut self.habit), frugal, false)
+            });
             Some(())
         })
     }
@@ -240,7 +243,11 @@ impl Mutator {
         counts.refills += tlab.counts.refills;
         counts.shared_allocations += tlab.counts.shared_allocations;
         let (taken, size) = (tlab.taken, tlab.size);
-        *tlab = Tlab::new(&world.tlab_policy);
+        // A thread that is alone takes the lowest regions, which keeps the heap compact.
+        let habit = std::mem::replace(&mut *tlab, Tlab::new(&world.tlab_policy)).habit;
+        if world.gate.attached.load(Relaxed) > 1 {
+            tlab.habit = habit.renewed();
+        }
         if world.tlab_policy.resize {
             tlab.resize((taken / TARGET_REFILLS).max(size / 8));
         }

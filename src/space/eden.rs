@@ -2,7 +2,7 @@
 
 use super::holes::Holes;
 use super::supply::NEARLY_FULL;
-use super::{Purpose, REGION_SIZE, Region, Space, Supply};
+use super::{Habit, Purpose, REGION_SIZE, Region, Space, Supply};
 use crate::object::{Span, WORD};
 use crossbeam_utils::CachePadded;
 use std::sync::Mutex;
@@ -101,12 +101,13 @@ impl Eden {
         &self,
         space: &Space,
         holes: &mut Holes,
+        habit: Option<&mut Habit>,
         wants_holes: bool,
         insist: bool,
     ) -> Option<()> {
         self.claim(REGION_SIZE, insist).then_some(())?;
         let region = self.take_region(space, |supply, frugal| {
-            supply.take(space, Purpose::Eden, wants_holes && frugal, usize::MAX)
+            supply.take(space, Purpose::Eden, wants_holes && frugal, usize::MAX, habit)
         });
         let usable = region.map_or(0, |region| holes.sweep(space, region));
         if let Some(region) = region.filter(|_| !wants_holes || usable != REGION_SIZE) {
@@ -150,7 +151,7 @@ impl Eden {
             return Some(piece);
         }
         let mut hole = holes.take_or_sweep(least, |holes, wants_holes| {
-            self.sweep_region(space, holes, wants_holes, insist)
+            self.sweep_region(space, holes, None, wants_holes, insist)
         })?;
         let piece = hole.take(most.min(hole.len()));
         holes.put(unpack(self.shared[*stripe % STRIPES].swap(pack(hole), AcqRel)));

@@ -219,7 +219,7 @@ impl Lab {
     #[inline(always)]
     pub fn allocate_old(&mut self, space: &Space, bytes: usize, limit: usize) -> Option<Span> {
         let memory = self.allocate(bytes, |holes, frugal| {
-            let region = space.supply().take(space, Purpose::Old, frugal, limit)?;
+            let region = space.supply().take(space, Purpose::Old, frugal, limit, None)?;
             let usable = holes.sweep(space, region);
             space.supply().note_uptake(space, region, usable, frugal);
             Some(())

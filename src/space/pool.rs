@@ -135,6 +135,14 @@ impl Pool {
         Ok(head)
     }
 
+    /// Takes `region` if it is free and resident.
+    pub fn take_again(&mut self, space: &Space, region: Region) -> bool {
+        let index = region.index(space.reserved().start);
+        let is_taken = self.dirty.remove(index) && self.free.remove(index);
+        self.used += usize::from(is_taken);
+        is_taken
+    }
+
     pub fn give_back(&mut self, space: &Space, region: Region) {
         self.used -= 1;
         self.quarantine.push_back(region.index(space.reserved().start));

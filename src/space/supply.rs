@@ -2,7 +2,7 @@
 
 use super::blocks::{BLOCK_LISTS, LARGE_BLOCK};
 use super::pool::Pool;
-use super::{Kind, POISON, REGION_SIZE, Region, Space};
+use super::{Habit, Kind, POISON, REGION_SIZE, Region, Space};
 use crate::error::Result;
 use crate::object::{Klass, ObjectRef, Span, WORD};
 use std::sync::atomic::Ordering::{Relaxed, Release};
@@ -62,6 +62,7 @@ impl Supply {
         purpose: Purpose,
         frugal: bool,
         limit: usize,
+        mut habit: Option<&mut Habit>,
     ) -> Option<Region> {
         let sparse = |this: &mut Self| {
             // An old object cannot be made in a region that a young collection may be tracing.
@@ -77,8 +78,10 @@ impl Supply {
             this.hole_bytes -= REGION_SIZE - space.regions.live_bytes(region);
             Some(region)
         };
-        let fresh = |this: &mut Self| {
-            (this.pool.used_bytes() < limit).then(|| this.pool.take(space, 1, |_| ()).ok())?
+        let mut fresh = |this: &mut Self| match &mut habit {
+            _ if this.pool.used_bytes() >= limit => None,
+            Some(habit) => habit.take_empty(&mut this.pool, space),
+            None => this.pool.take(space, 1, |_| ()).ok(),
         };
         let region = if space.poisons && !frugal {
             fresh(self).or_else(|| sparse(self)).or_else(|| holey(self))
