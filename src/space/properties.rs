@@ -51,7 +51,7 @@ impl Fixture {
     /// An old region with as many of `pieces` as fit. Dead objects' bytes fill the gaps.
     fn new(pieces: &[(usize, usize)]) -> Self {
         let space = Space::new(16 * REGION_SIZE, false, true).unwrap();
-        let region = space.supply().take(&space, Purpose::Old, false, usize::MAX).unwrap();
+        let region = space.supply().take(&space, Purpose::Old, false, usize::MAX, None).unwrap();
         let (klasses, mut live) = (define_klasses(&space), Vec::new());
         // SAFETY: the region was just taken.
         let mut rest = unsafe { Span::new(region.start(), region.end()) };
