@@ -112,6 +112,9 @@ pub(super) fn agreement(given: &mut Given, latest: &Given, collector: CollectorK
         given.verifies() || latest.verify_maps != Some(true),
         "option VerifyReferenceMaps would have no effect without -XX:+VerifyBeforeGC or -XX:+VerifyAfterGC"
     );
+    given.parallel_threads.take_if(|&mut threads| !parallel && threads != 1);
+    given.move_objects.take_if(|&mut moves| !moving && moves);
+    given.verify_maps = given.verify_maps.filter(|&checks| given.verifies() || !checks);
 
     // Each row: a setting, whether it holds, and the groups or options that it leaves idle.
     let is_g1 = collector == CollectorKind::G1;

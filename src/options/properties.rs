@@ -115,3 +115,15 @@ fn a_limit_is_never_raised_past_its_range() {
     assert_eq!(raised.given.max_heap, Some(16 << 40));
     assert!(Options::new("-Xmx1m", "-Xmn16t").unwrap_err().contains("must be less than"));
 }
+
+#[test]
+fn what_the_environment_leaves_without_effect_is_dropped() {
+    for (host, environment) in [
+        ("-XX:ParallelGCThreads=4", "-XX:+UseSerialGC"),
+        ("-XX:+MoveObjects", "-XX:+UseMarkSweepGC"),
+        ("-XX:+VerifyAfterGC -XX:+VerifyReferenceMaps", "-XX:-VerifyAfterGC"),
+    ] {
+        let given = |host| Options::new(host, environment).unwrap().given;
+        assert_eq!(given(host), given(""), "{host}");
+    }
+}
