@@ -86,6 +86,20 @@ TEST(assists_alone_keep_up_with_garbage, EXACT_CYCLES | NO_ADAPTING, STEPPED,
     CHECK(stats().cycles && stats().assists && !stats().full_collections);
 }
 
+/* Eden must leave the cycle room, and the host must help each time that it reaches its limit. */
+TEST(assists_alone_keep_up_in_a_nearly_full_heap, CYCLES | PRECISE | SLOW, STEPPED,
+     .options = NO_PAUSE_GOAL "-Xmx64m") {
+    enum { LENGTH = PAIRS_IN(8 * KIB), LISTS = 54 * MIB / (8 * KIB) };
+    vector *lists = new_vector(LISTS);
+    TN_ROOTS(mutator, &lists);
+    FOR(i, 4 * LISTS) {
+        pair *list = new_list(LENGTH);
+        TN_STORE(mutator, lists, at[i % LISTS], list);
+    }
+    FOR(i, LISTS) CHECK(is_list(lists->at[i], LENGTH));
+    CHECK_EQ(stats().full_collections, 0);
+}
+
 TEST(cycles_start_by_prediction_as_the_heap_grows, EXACT_CYCLES | OWN_HEAP, STEPPED,
      .options = NO_PAUSE_GOAL) {
     open_heap(is_cms() ? "-XX:CMSInitiatingOccupancyFraction=100" : "-XX:InitiatingHeapOccupancyPercent=100");

@@ -260,7 +260,7 @@ impl Adaptive {
 }
 
 /// The bytes of `capacity` that are in empty regions or in holes on offer.
-fn room(space: &Space, capacity: usize) -> usize {
+pub(super) fn room(space: &Space, capacity: usize) -> usize {
     let supply = space.supply();
     (capacity + supply.hole_bytes()).saturating_sub(supply.pool.used_bytes())
 }

@@ -105,7 +105,9 @@ impl Collector for Cms {
             }
             _ => self.full_collection(pause, request),
         };
-        self.base.resume(pause, request, outcome, pause.space().old_bytes())
+        let occupancy = pause.space().old_bytes();
+        self.base.limit_eden(pause.space(), occupancy, 1);
+        self.base.resume(pause, request, outcome, occupancy)
     }
 
     fn sizes(&self) -> Sizes {

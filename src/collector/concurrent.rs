@@ -5,7 +5,7 @@
 //! 3. The work is paced to end as the room does. If it is late the heap grows past its capacity,
 //!    so only `-Xmx` can force a full collection.
 
-use super::adaptive::BASE_EDEN;
+use super::adaptive::{BASE_EDEN, room};
 use super::generations::{Compaction, Generations, Mark};
 use super::{Cause, Depth, Outcome, Request, Sizes};
 use crate::mutator::Pause;
@@ -23,6 +23,8 @@ pub(super) const LATEST_START: usize = 92;
 const FIRST_MARKING_SPEED: f64 = 500e6;
 /// How much longer than predicted a cycle may take and still be in time.
 const SAFETY: f64 = 1.5;
+/// Eden takes at most this part of what is left under `-Xmx`, so that a late cycle gets more pauses.
+const EDEN_PART_OF_ROOM: usize = 4;
 /// The most bytes that a late cycle has marked for each byte allocated.
 const FASTEST_PACE: f64 = 16.0;
 /// The same, when `-Xmx` is near, and the alternative is a full collection.
@@ -210,8 +212,8 @@ impl Concurrent {
         let outcome = self.promote_in_place(pause, parallel);
         // Near the limit, putting it off again would end in a full collection, which is far longer.
         let space = pause.space();
-        let room = space.max_bytes.saturating_sub(space.supply().pool.used_bytes());
-        let can_wait = room > (4 * self.heap.sizes.eden).max(space.max_bytes / 8);
+        let needed = self.heap.sizes.eden + 4 * self.heap.average_promoted;
+        let can_wait = room(space, space.max_bytes) > needed.max(space.max_bytes / 8);
         let budget = (can_wait && !self.is_urgent).then_some(self.remark_budget);
         let Some(marked) = self.background.cycle.remark(pause, &self.heap.workers, budget) else {
             self.remark_budget += self.remark_budget / 2;
@@ -265,6 +267,14 @@ impl Concurrent {
         (pace.max(within(space.max_bytes.saturating_sub(used) / 2).min(DESPERATE_PACE)) * 1024.0)
             as usize
             + 1
+    }
+
+    /// Gives eden one `part` of the pause goal, and leaves a late cycle room above `occupancy`.
+    pub fn limit_eden(&mut self, space: &Space, occupancy: usize, part: usize) {
+        let room = space.max_bytes.saturating_sub(occupancy);
+        self.heap.most_eden =
+            (self.heap.predictor.most_eden() / part).min(room / EDEN_PART_OF_ROOM);
+        self.heap.divide(space);
     }
 
     /// Ends each collection. `used` is the occupancy, as the goal measures it.

@@ -26,8 +26,6 @@ const DEFAULT_MAX_NEW_PERCENT: usize = 60;
 const DEFAULT_RESERVE_PERCENT: usize = 10;
 /// `InitiatingHeapOccupancyPercent`, when it is neither given nor adaptive.
 const FIXED_START: usize = 45;
-/// Eden takes at most this part of what is left under `-Xmx`, so that a late cycle gets more pauses.
-const EDEN_PART_OF_ROOM: usize = 4;
 /// Whatever the pause goal, evacuation keeps a pace to end before promotion has taken this part of it.
 const EVACUATION_PART_OF_ROOM: usize = 4;
 
@@ -172,16 +170,13 @@ impl G1 {
         outcome
     }
 
-    /// Leaves a mixed collection most of its pause for old regions, and a late cycle its reserve.
+    /// Leaves a mixed collection most of its pause for old regions.
     fn limit_eden(&mut self, space: &Space) {
         let part = match self.base.cycle().phase() {
             Phase::Rebuild | Phase::Evacuate => 4,
             _ => 1,
         };
-        let heap = &mut self.base.heap;
-        let room = space.max_bytes.saturating_sub(self.occupancy);
-        heap.most_eden = (heap.predictor.most_eden() / part).min(room / EDEN_PART_OF_ROOM);
-        heap.divide(space);
+        self.base.limit_eden(space, self.occupancy, part);
     }
 }
 

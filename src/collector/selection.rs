@@ -101,13 +101,14 @@ impl Selection {
         let mut candidates = space.candidates();
         let most = self.share.min(capacity / 100 * self.most_percent_at_once / self.group_size);
         let (mut work, mut live) = (0, 0);
-        let least = candidates.groups().count() / pauses_left.max(1);
+        let least = candidates.groups().count().div_ceil(pauses_left.max(1));
         let fits = |&(index, group): &(usize, &Group)| {
             work += old_work(group);
             live += group.live_bytes;
             (work <= most_work || index < least) && live <= room
         };
-        let count = candidates.groups().take(most).enumerate().take_while(fits).count().max(1);
+        let count =
+            candidates.groups().take(most.max(least)).enumerate().take_while(fits).count().max(1);
         (0..count).map_while(|_| candidates.take_best(space)).collect()
     }
 }

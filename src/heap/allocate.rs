@@ -63,8 +63,13 @@ impl Heap {
         let size = (usable && length <= TINY)
             .then(|| klass.size(length))
             .filter(|&size| size <= TINY.min(self.inline_limit))?;
-        let memory =
-            if let Some(memory) = mutator.bump(size) { memory } else { mutator.hop(size)? };
+        let is_paced =
+            || self.background.as_ref().is_some_and(|background| background.wants_help());
+        let memory = if let Some(memory) = mutator.bump(size) {
+            memory
+        } else {
+            mutator.hop(size, is_paced)?
+        };
         Some(memory.initialize(klass, length, true))
     }
 

@@ -186,9 +186,10 @@ impl Mutator {
     }
 
     /// Moves the limit on, or moves to the next of this thread's holes, if that is all that `bytes`
-    /// need. In a heap of small holes this runs for nearly every object.
+    /// need. In a heap of small holes this runs for nearly every object. While `is_paced`, the limit
+    /// stays, since the thread is to help with a cycle each time it gets there.
     #[inline(always)]
-    pub fn hop(&self, bytes: usize) -> Option<Span> {
+    pub fn hop(&self, bytes: usize, is_paced: impl Fn() -> bool) -> Option<Span> {
         if self.limit().load(Relaxed) == 0 || self.poll().load(Relaxed) != 0 {
             return None;
         }
@@ -198,6 +199,8 @@ impl Mutator {
             let hole = tlab.holes.take(bytes)?;
             tlab.holes.put(std::mem::replace(&mut buffer, hole));
             tlab.begin(hole);
+        } else if is_paced() {
+            return None;
         }
         let memory = buffer.take(bytes)?;
         self.offer(buffer, memory, true);

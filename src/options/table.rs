@@ -158,7 +158,7 @@ options! {
         g1_count_target: usize = "G1MixedGCCountTarget", Kind::Count(1, 1 << 20), "8",
             "The mixed collections that follow a mark. There are more if the pause goal needs it.";
         g1_old_threshold: usize = "G1OldCSetRegionThresholdPercent", Kind::Count(0, 100), "10",
-            "The most of the capacity, in percent, that one mixed collection evacuates. It always takes one region.";
+            "The most of the capacity, in percent, that one mixed collection evacuates. It always takes one region, and more if the heap would otherwise reach its limit first.";
     }
     "Allocation buffers" {
         use_tlab: bool = "UseTLAB", Kind::Switch, "on",

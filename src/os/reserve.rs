@@ -11,8 +11,9 @@
 use crate::error::Result;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::ops::RangeInclusive;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::time::Duration;
 
 const UNIT: usize = 1 << 20;
@@ -74,9 +75,7 @@ impl Reserve {
     pub fn refit(&self) {
         REFUSED.store(usize::MAX, Relaxed);
         let wanted = usual_size();
-        if !(wanted..=wanted / 2 * 3).contains(&unpack(MAPPING.load(Relaxed)).1) {
-            let _ = grow(wanted);
-        }
+        let _ = fit(wanted..=wanted / 2 * 3);
     }
 }
 
@@ -103,11 +102,33 @@ pub fn may_grow<T>(list: &Vec<T>) -> bool {
 
 #[inline(always)]
 fn hold(wanted: usize) -> io::Result<()> {
-    if unpack(MAPPING.load(Relaxed)).1 >= wanted { Ok(()) } else { grow(wanted) }
+    fit(wanted..=usize::MAX)
 }
 
+#[inline(always)]
+fn fit(sizes: RangeInclusive<usize>) -> io::Result<()> {
+    let fits = || sizes.contains(&unpack(MAPPING.load(Relaxed)).1);
+    if fits() {
+        return Ok(());
+    }
+    in_turn(|| if fits() { Ok(()) } else { remap(*sizes.start()) })
+}
+
+/// One thread at a time: a second would find the word empty, and ask for a whole reserve more.
+/// The lock holds the process's id, so that a forked child finds it free.
 #[cold]
-fn grow(wanted: usize) -> io::Result<()> {
+fn in_turn<T>(action: impl FnOnce() -> T) -> T {
+    static LOCK: AtomicU32 = AtomicU32::new(0);
+    let process = std::process::id();
+    while LOCK.swap(process, Acquire) == process {
+        std::thread::yield_now();
+    }
+    let result = action();
+    LOCK.store(0, Release);
+    result
+}
+
+fn remap(wanted: usize) -> io::Result<()> {
     let (old, size) = (MAPPING.swap(0, AcqRel), (wanted + wanted / 8).next_multiple_of(UNIT));
     let (access, flags) = (
         libc::PROT_READ | libc::PROT_WRITE,

@@ -135,10 +135,12 @@ impl Pool {
         Ok(head)
     }
 
-    /// Takes `region` if it is free and resident.
+    /// Takes `region` if it is free and resident. Locked memory can be resident beyond the limit.
     pub fn take_again(&mut self, space: &Space, region: Region) -> bool {
         let index = region.index(space.reserved().start);
-        let is_taken = self.dirty.remove(index) && self.free.remove(index);
+        let is_taken = self.used_bytes() + REGION_SIZE <= space.max_bytes
+            && self.dirty.remove(index)
+            && self.free.remove(index);
         self.used += usize::from(is_taken);
         is_taken
     }
@@ -188,4 +190,19 @@ fn runs_are_found_lowest_first_across_words() {
     );
     assert!(set.remove(200));
     assert_eq!(set.last_run(3), Some(63..66));
+}
+
+#[test]
+fn a_locked_region_is_not_taken_again_past_the_limit() {
+    let space = Space::new(4 * REGION_SIZE, false, false).unwrap();
+    let mut pool = Pool::default();
+    let regions = [(); 4].map(|()| pool.take(&space, 1, drop).unwrap());
+    // SAFETY: the range is mapped, and locking changes none of its bytes.
+    assert_eq!(unsafe { libc::mlock(regions[2].start() as *const _, 1) }, 0);
+    pool.give_back(&space, regions[0]);
+    pool.give_back(&space, regions[2]);
+    pool.take(&space, 2, drop).unwrap();
+    assert!(pool.resident_bytes() > space.max_bytes);
+    assert!(!pool.take_again(&space, regions[2]));
+    assert_eq!(pool.used_bytes(), space.max_bytes);
 }

@@ -148,10 +148,15 @@ impl Background {
         worked
     }
 
+    #[inline(always)]
+    pub fn wants_help(&self) -> bool {
+        self.due.1.load(Relaxed) != 0
+    }
+
     /// Has a running mutator that is about to allocate `bytes` make up some of the arrears.
     #[inline(always)]
     pub fn assist(&self, space: &Space, bytes: usize) {
-        if self.due.1.load(Relaxed) != 0 {
+        if self.wants_help() {
             self.catch_up(space, bytes);
         }
     }
