@@ -4,6 +4,7 @@ use super::twins::tn_barrier_range;
 use super::unwrap_mutator;
 use crate::mutator::MutatorPrefix;
 use crate::object::{ObjectRef, Slot, WORD};
+use crate::os;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -32,7 +33,8 @@ pub unsafe extern "C" fn tn_barrier_range_slow(
 ) {
     let range = start as usize..start as usize + bytes;
     // SAFETY: the caller's contract.
-    unsafe { unwrap_mutator(mutator).0.log_range(ObjectRef::at(object as usize), range) }
+    unsafe { unwrap_mutator(mutator).0.log_range(ObjectRef::at(object as usize), range) };
+    os::erase_dead_frame();
 }
 
 /// `tn_barrier_object` for a watched object.
@@ -41,7 +43,8 @@ pub unsafe extern "C" fn tn_barrier_range_slow(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tn_barrier_object_slow(mutator: *mut MutatorPrefix, object: *mut c_void) {
     // SAFETY: the caller's contract.
-    unsafe { unwrap_mutator(mutator).0.log_object(ObjectRef::at(object as usize)) }
+    unsafe { unwrap_mutator(mutator).0.log_object(ObjectRef::at(object as usize)) };
+    os::erase_dead_frame();
 }
 
 /// Whether a marker may be reading `object`, so that each of its words must change in one piece.

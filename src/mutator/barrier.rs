@@ -2,6 +2,7 @@
 
 use super::Mutator;
 use crate::object::{Klass, ObjectRef, Shape, Slot};
+use crate::os;
 use crate::space::{Bitmap, CARD, Remembered};
 use std::cell::RefMut;
 use std::ops::Range;
@@ -64,6 +65,7 @@ impl Mutator {
         };
         if !is_done {
             self.log_any_slot(object, slot);
+            os::erase_dead_frame();
         }
     }
 

@@ -96,6 +96,16 @@ pub unsafe extern "C-unwind" fn call_with_saved_registers(
     );
 }
 
+/// Overwrites the registers that the caller's last callee saved. Left there, one could lie in the
+/// padding of a later frame of the host's, and keep an object alive.
+#[inline(never)]
+pub fn erase_dead_frame() {
+    for word in &mut [std::mem::MaybeUninit::<usize>::uninit(); 14] {
+        // SAFETY: it is a local.
+        unsafe { word.as_mut_ptr().write_volatile(0) }
+    }
+}
+
 /// A word that no other living thread has. It is read anew each time, since a fiber can change threads.
 #[inline(always)]
 pub fn thread_pointer() -> usize {

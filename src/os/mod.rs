@@ -14,7 +14,8 @@ mod thread;
 
 pub use clock::{calendar_text, cpu_times, hold_calendar, since_epoch};
 pub use cpu::{
-    call_with_saved_registers, prefetch, prefetch_to_write, thread_pointer, with_saved_registers,
+    call_with_saved_registers, erase_dead_frame, prefetch, prefetch_to_write, thread_pointer,
+    with_saved_registers,
 };
 pub use files::{claim, write_without_signals};
 pub use limits::{address_limit, cpu_count, memory_limit, secure_env};

@@ -20,6 +20,10 @@ loom::lazy_static! {
     static ref SPACE: Space = Space::default();
 }
 
+mod os {
+    pub fn erase_dead_frame() {}
+}
+
 fn prefetch(_: usize) {}
 
 fn prefetch_to_write(_: usize) {}
