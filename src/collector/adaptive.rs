@@ -31,6 +31,7 @@ const PROBE_INTERVAL: usize = 16;
 
 pub(super) struct Adaptive {
     has_pause_goal: bool,
+    is_concurrent: bool,
     /// Whether the barrier may be turned off. The verifier, cycles and a bounded eden need it.
     may_unwatch: bool,
     pub detour: Detour,
@@ -67,6 +68,7 @@ impl Adaptive {
             if given.move_objects == Some(false) { Some(true) } else { stressed.then_some(false) };
         Self {
             has_pause_goal: given.max_pause_millis.is_some(),
+            is_concurrent,
             may_unwatch: !stressed
                 && !given.verifies()
                 && !is_concurrent
@@ -230,6 +232,10 @@ impl Adaptive {
             sizes.capacity.saturating_sub(sizes.eden + sizes.survivor_used).max(space.old_bytes());
         sizes.flexible = true;
         sizes.in_place = self.in_place;
+        // Near the limit every hole is needed, as it is by a cycle, which is paced by the room.
+        let spare = bounds.max_capacity.saturating_sub(sizes.capacity);
+        sizes.may_skip =
+            if self.in_place && !self.is_concurrent { sizes.eden.min(spare) / 2 } else { 0 };
     }
 
     /// Whether to collect the whole heap now, with eden full or just emptied, given a waiting `request`.

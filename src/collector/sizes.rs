@@ -26,6 +26,8 @@ pub struct Sizes {
     pub tenuring_threshold: usize,
     /// Whether eden fills the holes of old regions, and its survivors are promoted where they lie.
     pub in_place: bool,
+    /// The bytes of small holes that eden may leave unfilled.
+    pub may_skip: usize,
 }
 
 impl Sizes {
@@ -38,6 +40,7 @@ impl Sizes {
             } else {
                 self.capacity + self.eden.min(BASE_EDEN)
             },
+            self.may_skip,
         );
         space.old_limit.store(self.old, Relaxed);
         space.flexible.store(self.flexible, Relaxed);

@@ -6,8 +6,8 @@ use super::{Habit, Purpose, REGION_SIZE, Region, Space, Supply};
 use crate::object::{Span, WORD};
 use crossbeam_utils::CachePadded;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
 /// A shared span is one word: its address in words, above this many bits of length in words.
 const LENGTH_BITS: u32 = (REGION_SIZE / WORD).ilog2() + 1;
@@ -25,6 +25,8 @@ pub struct Eden {
     unused: AtomicUsize,
     /// With this many bytes of regions in use, the holes of old regions come before empty ones.
     frugal_above: AtomicUsize,
+    /// The bytes of small holes that may still be left unfilled.
+    may_skip: AtomicIsize,
 }
 
 fn pack(span: Span) -> usize {
@@ -39,9 +41,10 @@ fn unpack(packed: usize) -> Span {
 
 impl Eden {
     /// Starts again, empty. The world is stopped, and `retire` has been called.
-    pub fn reset(&self, capacity: usize, frugal_above: usize) {
+    pub fn reset(&self, capacity: usize, frugal_above: usize, may_skip: usize) {
         self.capacity.store(capacity, Relaxed);
         self.frugal_above.store(frugal_above, Relaxed);
+        self.may_skip.store(may_skip as isize, Relaxed);
         self.claimed.store(0, Relaxed);
         self.unused.store(0, Relaxed);
     }
@@ -109,12 +112,25 @@ impl Eden {
         let region = self.take_region(space, |supply, frugal| {
             supply.take(space, Purpose::Eden, wants_holes && frugal, usize::MAX, habit)
         });
-        let usable = region.map_or(0, |region| holes.sweep(space, region));
+        let usable = region.map_or(0, |region| self.sweep(space, region, holes));
         if let Some(region) = region.filter(|_| !wants_holes || usable != REGION_SIZE) {
             space.supply().note_uptake(space, region, usable, wants_holes);
         }
         self.unclaim(REGION_SIZE - usable);
         region.map(|region| space.regions.set_barren(region, usable < REGION_SIZE - NEARLY_FULL))
+    }
+
+    /// A small hole costs more to find and fill than the share of a collection that it puts off, and
+    /// scatters objects that are used together. Half of what is left unfilled counts as allocated.
+    fn sweep(&self, space: &Space, region: Region, holes: &mut Holes) -> usize {
+        let big_only = self.may_skip.load(Relaxed) > 0;
+        let usable = holes.sweep_for(space, region, big_only);
+        let skipped = REGION_SIZE - space.regions.live_bytes(region) - usable;
+        if big_only && skipped != 0 {
+            self.may_skip.fetch_sub(skipped as isize, Relaxed);
+            self.charge(skipped / 2, true);
+        }
+        usable
     }
 
     /// Brings the next collection nearer by `bytes` that are not eden's.

@@ -120,9 +120,13 @@ impl Holes {
     /// Adds the holes of a region that the caller owns, and returns their bytes. Finding small ones
     /// means reading most of the live objects, so it is skipped when the big ones have most of that.
     pub fn sweep(&mut self, space: &Space, region: Region) -> usize {
+        self.sweep_for(space, region, false)
+    }
+
+    pub(super) fn sweep_for(&mut self, space: &Space, region: Region, big_only: bool) -> usize {
         let (before, free) = (self.bytes, REGION_SIZE - space.regions.live_bytes(region));
         space.each_hole(region, BIG_HOLE, |hole| self.put(hole));
-        let enough = self.bytes - before >= free / 4 * 3;
+        let enough = big_only || self.bytes - before >= free / 4 * 3;
         space.regions.set_swept(region, if enough { BIG_HOLE } else { MIN_HOLE });
         if !enough {
             space.each_hole(region, MIN_HOLE, |hole| {
