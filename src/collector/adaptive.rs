@@ -233,7 +233,8 @@ impl Adaptive {
         sizes.flexible = true;
         sizes.in_place = self.in_place;
         // Near the limit every hole is needed, as it is by a cycle, which is paced by the room.
-        let spare = bounds.max_capacity.saturating_sub(sizes.capacity);
+        let footprint = sizes.capacity.max(space.supply().pool.used_bytes());
+        let spare = bounds.max_capacity.saturating_sub(footprint);
         sizes.may_skip =
             if self.in_place && !self.is_concurrent { sizes.eden.min(spare) / 2 } else { 0 };
     }
@@ -251,7 +252,9 @@ impl Adaptive {
         if !self.has_pause_goal && room_after < self.root_bytes {
             return true;
         }
-        if self.has_pause_goal || room_after > sizes.capacity.saturating_sub(self.live) / 3 * 2 {
+        // Skipped holes are no sign that old space has filled.
+        let unfilled = room_after + space.supply().skipped_bytes;
+        if self.has_pause_goal || unfilled > sizes.capacity.saturating_sub(self.live) / 3 * 2 {
             return false;
         }
         if self.live == 0 {

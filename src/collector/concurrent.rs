@@ -213,7 +213,9 @@ impl Concurrent {
         // Near the limit, putting it off again would end in a full collection, which is far longer.
         let space = pause.space();
         let needed = self.heap.sizes.eden + 4 * self.heap.average_promoted;
-        let can_wait = room(space, space.max_bytes) > needed.max(space.max_bytes / 8);
+        let empty = space.max_bytes.saturating_sub(space.supply().pool.used_bytes());
+        let can_wait = room(space, space.max_bytes) > needed.max(space.max_bytes / 8)
+            && empty >= self.heap.sizes.eden + request.bytes;
         let budget = (can_wait && !self.is_urgent).then_some(self.remark_budget);
         let Some(marked) = self.background.cycle.remark(pause, &self.heap.workers, budget) else {
             self.remark_budget += self.remark_budget / 2;

@@ -7,7 +7,7 @@ use crate::object::{Span, WORD};
 use crossbeam_utils::CachePadded;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicIsize, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize};
 
 /// A shared span is one word: its address in words, above this many bits of length in words.
 const LENGTH_BITS: u32 = (REGION_SIZE / WORD).ilog2() + 1;
@@ -27,6 +27,8 @@ pub struct Eden {
     frugal_above: AtomicUsize,
     /// The bytes of small holes that may still be left unfilled.
     may_skip: AtomicIsize,
+    /// Whether it has ever found no region to take. From then on it skips no hole.
+    ran_dry: AtomicBool,
 }
 
 fn pack(span: Span) -> usize {
@@ -44,7 +46,8 @@ impl Eden {
     pub fn reset(&self, capacity: usize, frugal_above: usize, may_skip: usize) {
         self.capacity.store(capacity, Relaxed);
         self.frugal_above.store(frugal_above, Relaxed);
-        self.may_skip.store(may_skip as isize, Relaxed);
+        self.may_skip
+            .store(if self.ran_dry.load(Relaxed) { 0 } else { may_skip as isize }, Relaxed);
         self.claimed.store(0, Relaxed);
         self.unused.store(0, Relaxed);
     }
@@ -112,6 +115,9 @@ impl Eden {
         let region = self.take_region(space, |supply, frugal| {
             supply.take(space, Purpose::Eden, wants_holes && frugal, usize::MAX, habit)
         });
+        if region.is_none() {
+            self.ran_dry.store(true, Relaxed);
+        }
         let usable = region.map_or(0, |region| self.sweep(space, region, holes));
         if let Some(region) = region.filter(|_| !wants_holes || usable != REGION_SIZE) {
             space.supply().note_uptake(space, region, usable, wants_holes);
@@ -129,6 +135,7 @@ impl Eden {
         if big_only && skipped != 0 {
             self.may_skip.fetch_sub(skipped as isize, Relaxed);
             self.charge(skipped / 2, true);
+            space.supply().skipped_bytes += skipped;
         }
         usable
     }

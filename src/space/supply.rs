@@ -32,6 +32,8 @@ pub struct Supply {
     with_cells: Vec<Vec<Region>>,
     /// The free bytes in all those lists.
     hole_bytes: usize,
+    /// The bytes of small holes that eden has chosen to leave unfilled since the last full collection.
+    pub skipped_bytes: usize,
     /// What allocators have made of the holes since the collector last took this.
     pub uptake: Uptake,
 }
@@ -49,9 +51,9 @@ impl Supply {
         self.hole_bytes
     }
 
-    /// The bytes in use that are neither among `object_bytes` nor on offer as holes.
+    /// The bytes in use that are neither among `object_bytes`, nor on offer as holes, nor skipped.
     pub fn stranded_bytes(&self, object_bytes: usize) -> usize {
-        self.pool.used_bytes().saturating_sub(object_bytes + self.hole_bytes)
+        self.pool.used_bytes().saturating_sub(object_bytes + self.hole_bytes + self.skipped_bytes)
     }
 
     /// A region to sweep and fill. Small holes are used when `frugal`, or when nothing else is
