@@ -22,7 +22,7 @@ pub fn report<T: Default>(call: impl FnOnce() -> Result<T>) -> T {
 
 #[cold]
 fn record(message: &str) {
-    let length = (0..CAPACITY).rfind(|&at| message.is_char_boundary(at)).unwrap_or(0);
+    let length = message.floor_char_boundary(CAPACITY - 1);
     let mut bytes = [0; CAPACITY];
     bytes[..length].copy_from_slice(&message.as_bytes()[..length]);
     MESSAGE.set(bytes);

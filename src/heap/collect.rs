@@ -76,7 +76,7 @@ impl Heap {
 
     pub(crate) fn enable(&self) -> Result<()> {
         ensure!(
-            self.disabled.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok(),
+            self.disabled.try_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok(),
             "tn_collect_enable was called without a tn_collect_disable"
         );
         Ok(())

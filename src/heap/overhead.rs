@@ -71,7 +71,7 @@ fn an_excused_pause_is_no_strike() {
     let given = Given { time_limit: Some(1), heap_free_limit: Some(100), ..Given::default() };
     let strikes_after = |excuses: bool| {
         let mut overhead = Overhead::new(&given, 100);
-        let mut duration = Duration::from_secs(3600);
+        let mut duration = Duration::from_hours(1);
         std::thread::sleep(Duration::from_micros(10)); // The host's time.
         if excuses {
             overhead.excuse(|| std::thread::sleep(Duration::from_millis(1)));

@@ -83,7 +83,7 @@ impl ObjectRef {
 
     /// Marks the object hashed, unless another thread just did, and returns its header.
     pub fn ensure_hashed(self, salt: u32) -> HeaderWord {
-        let _ = self.mark_cell().fetch_update(Relaxed, Relaxed, |mark| {
+        let _ = self.mark_cell().try_update(Relaxed, Relaxed, |mark| {
             let header = HeaderWord(mark.into());
             (!header.is_hashed()).then(|| header.hashed(salt).mark())
         });

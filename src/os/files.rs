@@ -1,8 +1,8 @@
 //! Writing files without harm to the host.
 
-use std::fs::File;
-use std::io::{Error, ErrorKind, Result, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::fs::{File, TryLockError};
+use std::io::{Error, Result, Write};
+use std::os::fd::RawFd;
 
 /// Writes all of `bytes`. A closed pipe or a limit on file size is an error, and raises no signal.
 pub fn write_without_signals(descriptor: RawFd, bytes: &[u8]) -> Result<()> {
@@ -43,9 +43,8 @@ impl Write for Descriptor {
     }
 }
 
-/// Locks `file` until it is closed. False if another heap or process has it locked.
+/// Locks `file` until it is closed. False if another heap or process has it locked: on Linux this
+/// is `flock`, as a JVM uses.
 pub fn claim(file: &File) -> bool {
-    // SAFETY: it touches no memory.
-    let status = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) };
-    status == 0 || Error::last_os_error().kind() != ErrorKind::WouldBlock
+    !matches!(file.try_lock(), Err(TryLockError::WouldBlock))
 }

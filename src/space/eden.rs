@@ -83,7 +83,7 @@ impl Eden {
     pub fn claim(&self, bytes: usize, insist: bool) -> bool {
         let within =
             |claimed| Some(claimed + bytes).filter(|&sum| insist || sum <= self.capacity());
-        self.claimed.fetch_update(Relaxed, Relaxed, within).is_ok()
+        self.claimed.try_update(Relaxed, Relaxed, within).is_ok()
     }
 
     pub fn unclaim(&self, bytes: usize) {

@@ -246,6 +246,6 @@ impl Lab {
 #[test]
 fn size_classes_rise_with_size_and_fit_the_table() {
     let classes: Vec<_> = (WORD..=REGION_SIZE).step_by(WORD).map(size_class).collect();
-    assert!(classes.windows(2).all(|pair| (pair[0]..=pair[0] + 1).contains(&pair[1])));
+    assert!(classes.array_windows().all(|&[class, next]| (class..=class + 1).contains(&next)));
     assert!(classes[0] == 0 && size_class(REGION_SIZE) < 64);
 }

@@ -282,6 +282,6 @@ impl<const GENERAL: bool> Scavenger<'_, GENERAL> {
 
 impl Context<'_> {
     fn take_survivor_room(&self, bytes: usize) -> bool {
-        self.survivor_room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(bytes)).is_ok()
+        self.survivor_room.try_update(Relaxed, Relaxed, |room| room.checked_sub(bytes)).is_ok()
     }
 }

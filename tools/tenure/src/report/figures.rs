@@ -62,8 +62,7 @@ pub fn sum(points: &[Point]) -> f64 {
 fn allocated(run: &Run) -> Vec<Point> {
     let first = &run.pauses[0];
     let since_start = (first.time, if run.collector.is_some() { first.heap.before } else { 0.0 });
-    let between = run.pauses.windows(2).map(|pair| {
-        let (last, pause) = (&pair[0], &pair[1]);
+    let between = run.pauses.array_windows().map(|[last, pause]| {
         // A concurrent sweep hides growth in the whole heap, but not in the young generation.
         let young = last.young.zip(pause.young).map_or(0.0, |(last, now)| now.before - last.after);
         (pause.time, (pause.heap.before - last.heap.after).max(young).max(0.0))
