@@ -233,6 +233,41 @@ static void *allocate_pair(void *unused) {
     return tn_alloc(mutator, pair_klass);
 }
 
+static void collect_on_thread(size_t index) {
+    (void)index;
+    shake();
+}
+
+static void *collect_elsewhere(void *unused) {
+    pthread_t thread = start_thread(collect_on_thread, 0, 0);
+    CHECK_EQ(pthread_join(thread, NULL), 0);
+    return unused;
+}
+
+/* Leaves the address of a dead object all over the stack that the next call will use. */
+static NOINLINE tn_weak *litter_stack(void) {
+    void *volatile words[512];
+    pair *dead = new_pair(1);
+    FOR(i, COUNT(words)) words[i] = dead;
+    return watch(words[0]);
+}
+
+TEST(blocking_leaves_no_stale_word_to_scan, COLLECTS | SLOW) {
+    tn_weak *dead = litter_stack();
+    tn_call_blocking(mutator, collect_elsewhere, NULL);
+    CHECK(!watched(dead));
+}
+
+static void *collect_and_read(void *held) {
+    collect_elsewhere(NULL);
+    CHECK(is_pair(held, 7));
+    return held;
+}
+
+TEST(the_argument_of_a_blocking_call_is_a_root, COLLECTS) {
+    CHECK(is_pair(tn_call_blocking(mutator, collect_and_read, new_pair(7)), 7));
+}
+
 TEST(allocating_while_blocked_is_refused, ANY) {
     new_pair(0); /* The thread has a buffer with room. */
     CHECK_REFUSED(tn_call_blocking(mutator, allocate_pair, NULL), "block");

@@ -20,7 +20,9 @@ pub fn report<T: Default>(call: impl FnOnce() -> Result<T>) -> T {
     })
 }
 
+/// Inlined, its buffer would be a kilobyte of stale words in frames that collections scan.
 #[cold]
+#[inline(never)]
 fn record(message: &str) {
     let length = message.floor_char_boundary(CAPACITY - 1);
     let mut bytes = [0; CAPACITY];

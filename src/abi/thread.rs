@@ -5,6 +5,7 @@ use super::{may_collect, unwrap_mutator, with_heap_unlocked};
 use crate::error::{Result, ensure};
 use crate::heap::Heap;
 use crate::mutator::{self, Mutator, MutatorPrefix};
+use crate::os::call_with_saved_registers;
 use std::ffi::c_void;
 
 /// A function to run on the other side of a blocking region's border. It must return normally:
@@ -81,10 +82,24 @@ pub unsafe extern "C" fn tn_call_blocking(
     function: CallFn,
     argument: *mut c_void,
 ) -> *mut c_void {
+    let function = function.map_or(0, |function| function as usize);
     // SAFETY: the caller's contract.
+    unsafe { call_with_saved_registers(mutator as usize, function, argument as usize, 0, block) }
+}
+
+/// A thread may block for hours, so none of the library's stale words may be among those scanned.
+unsafe extern "C-unwind" fn block(
+    mutator: usize,
+    function: usize,
+    argument: usize,
+    _: usize,
+    saved: usize,
+) -> *mut c_void {
+    // SAFETY: the contract of `tn_call_blocking`, whose arguments these are.
     report(|| unsafe {
-        let (_, function) = check_call(mutator, function)?;
-        Ok(mutator::blocking(argument as usize, || function(argument)))
+        let function = std::mem::transmute::<usize, CallFn>(function);
+        let (_, function) = check_call(mutator as *mut _, function)?;
+        Ok(mutator::blocking(saved, || function(argument as *mut _)))
     })
 }
 

@@ -49,7 +49,7 @@ impl World {
         deadline: Option<Instant>,
         work: impl FnOnce(&Pause) -> R,
     ) -> Option<Result<R, ThreadId>> {
-        safepoint::suspended_for(Suspension::Collecting, |_| {
+        safepoint::suspended_for(Suspension::Collecting, 0, |_| {
             let start = Instant::now();
             let mutators = self.gate.close()?;
             let result = self.gate.await_stop(&mutators, deadline).map(|latecomer| {

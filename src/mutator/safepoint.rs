@@ -16,7 +16,6 @@ use crate::error::warn;
 use crate::options::Given;
 use crate::os::{self, ThreadId};
 use std::cell::Cell;
-use std::hint::black_box;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Condvar, Mutex, MutexGuard};
@@ -218,14 +217,19 @@ impl Gate {
 
 /// Runs `body`, which is told the frame that it is in, with this thread suspended in every heap.
 pub(super) fn suspended<R>(body: impl FnOnce(usize) -> R) -> R {
-    suspended_for(Suspension::Waiting, body)
+    suspended_for(Suspension::Waiting, 0, body)
 }
 
+/// No root lies below the address `saved`.
 #[inline(always)]
-pub(super) fn suspended_for<R>(reason: Suspension, body: impl FnOnce(usize) -> R) -> R {
+pub(super) fn suspended_for<R>(
+    reason: Suspension,
+    saved: usize,
+    body: impl FnOnce(usize) -> R,
+) -> R {
     os::with_saved_registers(|frame| {
         for mutator in on_this_thread().filter(|mutator| !mutator.suspended.load(Relaxed)) {
-            mutator.suspend_at(mutator.entry.get().max(frame), frame, reason);
+            mutator.suspend_at(mutator.entry.get().max(saved).max(frame), frame, reason);
         }
         let result = body(frame);
         resume(frame);
@@ -254,12 +258,9 @@ fn wait_suspended(gate: &Gate) {
     suspended(|_| gate.wait_until_open());
 }
 
-/// Runs a host function with this thread suspended. `argument` stays on the scanned stack.
-pub fn blocking<R>(argument: usize, function: impl FnOnce() -> R) -> R {
-    black_box(&argument);
-    let result = suspended_for(Suspension::Blocking, |_| function());
-    black_box(&argument);
-    result
+/// Runs a host function with this thread suspended. `saved` is as for `Mutator::entered`, or 0.
+pub fn blocking<R>(saved: usize, function: impl FnOnce() -> R) -> R {
+    suspended_for(Suspension::Blocking, saved, |_| function())
 }
 
 impl Mutator {

@@ -43,7 +43,8 @@ pub fn with_saved_registers<R>(body: impl FnOnce(usize) -> R) -> R {
 pub type Body = unsafe extern "C-unwind" fn(usize, usize, usize, usize, usize) -> *mut c_void;
 
 /// As `with_saved_registers`, but its frame has no word that it has not written. When it is
-/// tail-called, nothing stale lies between that address and the host's own frame.
+/// tail-called, nothing stale lies between that address and the host's own frame. The third
+/// argument is saved with the registers.
 ///
 /// # Safety
 /// `body` must be safe to call with those arguments.
@@ -58,7 +59,7 @@ pub unsafe extern "C-unwind" fn call_with_saved_registers(
     #[cfg(target_arch = "x86_64")]
     naked_asm!(
         ".cfi_startproc",
-        ".irp register, rbx, rbp, r12, r13, r14, r15, r15",
+        ".irp register, rbx, rbp, r12, r13, r14, r15, rdx",
         "push \\register",
         ".cfi_adjust_cfa_offset 8",
         ".endr",
@@ -73,9 +74,9 @@ pub unsafe extern "C-unwind" fn call_with_saved_registers(
     #[cfg(target_arch = "aarch64")]
     naked_asm!(
         ".cfi_startproc",
-        "stp x29, x30, [sp, -160]!",
-        ".cfi_def_cfa_offset 160",
-        ".cfi_offset x30, -152",
+        "stp x29, x30, [sp, -176]!",
+        ".cfi_def_cfa_offset 176",
+        ".cfi_offset x30, -168",
         "stp x19, x20, [sp, 16]",
         "stp x21, x22, [sp, 32]",
         "stp x23, x24, [sp, 48]",
@@ -85,10 +86,11 @@ pub unsafe extern "C-unwind" fn call_with_saved_registers(
         "stp d10, d11, [sp, 112]",
         "stp d12, d13, [sp, 128]",
         "stp d14, d15, [sp, 144]",
+        "stp x2, xzr, [sp, 160]",
         "mov x5, x4",
         "mov x4, sp",
         "blr x5",
-        "ldp x29, x30, [sp], 160",
+        "ldp x29, x30, [sp], 176",
         ".cfi_def_cfa_offset 0",
         ".cfi_restore x30",
         "ret",

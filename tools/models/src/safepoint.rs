@@ -4,7 +4,6 @@
 use crate::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard};
 use loom::cell::UnsafeCell;
 use std::cell::{Cell, RefCell};
-use std::hint::black_box;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::*;
 use std::time::{Duration, Instant};
@@ -117,7 +116,7 @@ impl World {
     }
 
     fn pause(&self, work: impl FnOnce(())) {
-        suspended_for(Suspension::Collecting, |_| {
+        suspended_for(Suspension::Collecting, 0, |_| {
             let Some(stopped) = self.gate.close() else { return };
             self.gate.await_stop(&stopped, None).unwrap();
             stopped.iter().for_each(|mutator| mutator.use_buffers());
