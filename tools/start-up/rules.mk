@@ -6,8 +6,12 @@ build/start-up-order/host: tools/start-up/host.c $(HEADERS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(HOST_CC) $(TENURE_CFLAGS) $< $(TENURE_LIBS) -o $@
 
-start-up-order: build/start-up-order/host
+# valgrind names only the functions in .text, so it must see a library with none gathered elsewhere.
+start-up-order: HOST = build/start-up-order/host
+start-up-order:
 	$(call need,valgrind --version,valgrind)
-	valgrind --quiet --tool=callgrind --demangle=no --compress-strings=no --callgrind-out-file=$<.profile $<
-	python3 tools/start-up/order.py $<.profile > $<.ld
-	mv $<.ld tools/start-up/order.ld
+	sed -i '/\*(/d' tools/start-up/order.ld
+	$(MAKE) $(HOST)
+	valgrind --quiet --tool=callgrind --demangle=no --compress-strings=no --callgrind-out-file=$(HOST).profile $(HOST)
+	python3 tools/start-up/order.py $(HOST).profile > $(HOST).ld
+	mv $(HOST).ld tools/start-up/order.ld
