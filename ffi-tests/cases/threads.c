@@ -258,6 +258,16 @@ TEST(blocking_leaves_no_stale_word_to_scan, COLLECTS | SLOW) {
     CHECK(!watched(dead));
 }
 
+/* The object's address is still in the result register when the blocking call is made. */
+TEST(waiting_for_an_object_to_die_does_not_keep_it_alive, COLLECTS | SLOW) {
+    tn_weak *dying = litter_stack();
+    scrub_stack();
+    for (size_t waits = 0; tn_weak_get(mutator, dying); waits++) {
+        CHECK_EQ(waits, 0);
+        tn_call_blocking(mutator, collect_elsewhere, NULL);
+    }
+}
+
 static void *collect_and_read(void *held) {
     collect_elsewhere(NULL);
     CHECK(is_pair(held, 7));

@@ -1,7 +1,7 @@
 //! Attaching threads, safepoints and blocking regions.
 
 use super::last_error::report;
-use super::{may_collect, unwrap_mutator, with_heap_unlocked};
+use super::{may_collect, unwrap_mutator, with_heap_unlocked, without_unwinding};
 use crate::error::{Result, ensure};
 use crate::heap::Heap;
 use crate::mutator::{self, Mutator, MutatorPrefix};
@@ -77,7 +77,7 @@ unsafe fn check_call<'a, F>(
 ///
 /// Thread: attached. Collects: may. Failure: NULL, without calling.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tn_call_blocking(
+pub unsafe extern "C-unwind" fn tn_call_blocking(
     mutator: *mut MutatorPrefix,
     function: CallFn,
     argument: *mut c_void,
@@ -88,6 +88,7 @@ pub unsafe extern "C" fn tn_call_blocking(
 }
 
 /// A thread may block for hours, so none of the library's stale words may be among those scanned.
+/// That takes a tail call, which is why the caller's ABI lets it unwind though this never does.
 unsafe extern "C-unwind" fn block(
     mutator: usize,
     function: usize,
@@ -96,10 +97,12 @@ unsafe extern "C-unwind" fn block(
     saved: usize,
 ) -> *mut c_void {
     // SAFETY: the contract of `tn_call_blocking`, whose arguments these are.
-    report(|| unsafe {
-        let function = std::mem::transmute::<usize, CallFn>(function);
-        let (_, function) = check_call(mutator as *mut _, function)?;
-        Ok(mutator::blocking(saved, || function(argument as *mut _)))
+    without_unwinding(|| {
+        report(|| unsafe {
+            let function = std::mem::transmute::<usize, CallFn>(function);
+            let (_, function) = check_call(mutator as *mut _, function)?;
+            Ok(mutator::blocking(saved, || function(argument as *mut _)))
+        })
     })
 }
 
