@@ -90,7 +90,7 @@ test-tsan: build/tsan/all-cases
 	TENURE_TEST_THREADED='$(THREADED)' $(run_cases) --skip forking:: --skip shapes:: \
 		--skip a_short_queue_stays_short --skip a_thread_may_end_on_a_fiber $(FILTER)
 
-# qemu 7 fails an assertion of its own when the child of several threads starts another.
+# qemu 7 and 10 fail an assertion of their own when the child of several threads starts another.
 test-aarch64: build/aarch64/all-cases
 	TENURE_TEST_RUNNER=qemu-aarch64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu $(run_cases) \
-		--skip ::fork_from_ --skip never_polls_delays_a_fork $(FILTER)
+		--skip ::fork_from_ --skip fork_at_every_step --skip never_polls_delays_a_fork $(FILTER)
