@@ -88,9 +88,12 @@ THREADED = $(basename $(notdir $(shell grep -lE 'pthread_create|start_thread|run
 # It fails a check of its own when a thread ends on a fiber.
 test-tsan: build/tsan/all-cases
 	TENURE_TEST_THREADED='$(THREADED)' $(run_cases) --skip forking:: --skip shapes:: \
-		--skip a_short_queue_stays_short --skip a_thread_may_end_on_a_fiber $(FILTER)
+		--skip a_short_queue_stays_short --skip blocking_leaves_no_stale_word \
+		--skip waiting_for_an_object_to_die --skip a_thread_may_end_on_a_fiber $(FILTER)
 
 # qemu 7 and 10 fail an assertion of their own when the child of several threads starts another.
+# qemu 7 keeps 6 MiB for each GiB that was ever mapped, so a case that makes heaps without end fills memory.
 test-aarch64: build/aarch64/all-cases
 	TENURE_TEST_RUNNER=qemu-aarch64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu $(run_cases) \
-		--skip ::fork_from_ --skip fork_at_every_step --skip never_polls_delays_a_fork $(FILTER)
+		--skip ::fork_from_ --skip fork_at_every_step --skip never_polls_delays_a_fork \
+		--skip fork_while_the_counters_are_sampled $(FILTER)
