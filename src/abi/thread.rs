@@ -96,8 +96,8 @@ unsafe extern "C-unwind" fn block(
     _: usize,
     saved: usize,
 ) -> *mut c_void {
-    // SAFETY: the contract of `tn_call_blocking`, whose arguments these are.
     without_unwinding(|| {
+        // SAFETY: the contract of `tn_call_blocking`, whose arguments these are.
         report(|| unsafe {
             let function = std::mem::transmute::<usize, CallFn>(function);
             let (_, function) = check_call(mutator as *mut _, function)?;
