@@ -233,14 +233,8 @@ static void *allocate_pair(void *unused) {
     return tn_alloc(mutator, pair_klass);
 }
 
-static void collect_on_thread(size_t index) {
-    (void)index;
-    shake();
-}
-
 static void *collect_elsewhere(void *unused) {
-    pthread_t thread = start_thread(collect_on_thread, 0, 0);
-    CHECK_EQ(pthread_join(thread, NULL), 0);
+    CHECK_EQ(pthread_join(start_thread(shake_and_finish, 0, 0), NULL), 0);
     return unused;
 }
 
